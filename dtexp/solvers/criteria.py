@@ -17,7 +17,7 @@ def _x_log_x(x: float) -> float:
 
 
 @helper
-def _impurity(criterion: int, weights: Floats) -> float:
+def impurity(criterion: int, weights: Floats) -> float:
     """Return the entropy in bits, or the Gini index, times the total weight."""
     total = terms = 0.0
     for weight in weights:
@@ -32,8 +32,8 @@ def _impurity(criterion: int, weights: Floats) -> float:
 def split_score(criterion: int, table: Floats) -> float:
     """Return the criterion's value for a split that sends weight `table[x, c]` of class c down branch x."""
     before = table.sum(axis=0)
-    gain = _impurity(criterion, before)
+    gain = impurity(criterion, before)
     for branch in table:
-        gain -= _impurity(criterion, branch)
-    scale = _impurity(criterion, table.sum(axis=1)) if criterion == GAIN_RATIO else np.sum(before)
+        gain -= impurity(criterion, branch)
+    scale = impurity(criterion, table.sum(axis=1)) if criterion == GAIN_RATIO else np.sum(before)
     return gain / scale if scale > 0 else 0.0
