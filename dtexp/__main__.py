@@ -1,0 +1,3 @@
+from dtexp.cli.main import main
+
+raise SystemExit(main())

@@ -1,0 +1,1 @@
+"""Tables in; JSON, text, rules, DOT and pictures out."""

@@ -1,0 +1,67 @@
+"""Read and write xlsx workbooks."""
+
+import datetime
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+from xml.etree.ElementTree import ParseError
+from zipfile import BadZipFile
+
+import openpyxl
+from openpyxl.cell import WriteOnlyCell
+from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
+
+from dtexp.io.files import FilePath
+
+MAX_ROWS, MAX_COLUMNS = 1 << 20, 1 << 14
+
+
+def read_workbook(path: FilePath, sheet: str | None) -> Iterator[list[str]]:
+    """Yield every row of a sheet as text, from row 1. By default the sheet is the first visible one."""
+    try:
+        with open(path, "rb") as file:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")  # about styles and extensions, which are not read
+                book = openpyxl.load_workbook(file, read_only=True, data_only=True)
+            page = _find_sheet(path, book, sheet)
+            page.reset_dimensions()  # some programs record a wrong size, which would cut the table short
+            for values in page.iter_rows(values_only=True):
+                yield list(map(_as_text, values))
+    except (BadZipFile, KeyError, ParseError):
+        raise ValueError(f"{path}: not an xlsx workbook, or one that is damaged or has a password") from None
+
+
+def write_workbook(path: FilePath, rows: Iterable[Sequence[str | float]]) -> None:
+    """Write one sheet in which text is always text, never a formula."""
+    book = openpyxl.Workbook(write_only=True)
+    page = book.create_sheet()
+    try:
+        for number, row in enumerate(rows, start=1):
+            if number > MAX_ROWS or len(row) > MAX_COLUMNS:
+                raise ValueError(f"a workbook holds at most {MAX_ROWS:,} rows by {MAX_COLUMNS:,} columns: write a .csv")
+            page.append([_text_cell(page, value) if isinstance(value, str) else value for value in row])
+    finally:
+        book.save(path)  # also removes openpyxl's scratch file
+
+
+def _find_sheet(path: FilePath, book: Any, name: str | None) -> Any:
+    for page in book.worksheets:
+        if page.sheet_state == "visible" if name is None else page.title.casefold() == name.casefold():
+            return page
+    raise ValueError(f"{path}: there is no sheet {name!r}, only {', '.join(map(repr, book.sheetnames))}")
+
+
+def _as_text(value: Any) -> str:
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, datetime.datetime):
+        return str(value).removesuffix(" 00:00:00")
+    return "" if value is None else str(value)
+
+
+def _text_cell(page: Any, text: str) -> Any:
+    if not text:
+        return None
+    cell = WriteOnlyCell(page, ILLEGAL_CHARACTERS_RE.sub(" ", text))
+    cell.data_type = "s"
+    return cell
