@@ -83,7 +83,9 @@ def _prior(kind: str, n_states: int, zipf_exponent: float, concentration: float,
         raise ValueError("concentration must be above 0")
     if kind == "dirichlet":
         return rng.dirichlet(np.full(n_states, concentration))
-    weights = np.arange(1.0, n_states + 1) ** -(zipf_exponent if kind == "zipf" else 0)
+    exponent = zipf_exponent if kind == "zipf" else 0
+    # Not np.power, whose last bit depends on the processor.
+    weights = np.array([float(rank) ** -exponent for rank in range(1, n_states + 1)])
     return weights / weights.sum()
 
 

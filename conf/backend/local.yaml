@@ -1,0 +1,3 @@
+# Worker processes on this machine.
+_target_: dtexp.harness.local.LocalWorkers
+workers: null  # by default, one a core

@@ -1,0 +1,5 @@
+_name_: ${.method}
+_target_: dtexp.solve
+time_limit: 60.0
+max_depth: null
+memory_limit: 1024

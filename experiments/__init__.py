@@ -1,0 +1,1 @@
+"""One module a study: stored rows in, figures and verdicts out."""
