@@ -69,7 +69,7 @@ def plot(
 
     with mpl.rc_context(STYLE):
         axes = ax or Figure().add_subplot()
-        categories = None if is_number(shown[x]) else list(shown[x].fillna("none").astype(str).unique())
+        categories = None if is_number(shown[x]) else list(shown[x].map(_text).unique())
         for i, (values, line) in enumerate(lines):
             style: dict[str, Any] = {"color": COLOURS[i % len(COLOURS)], "marker": MARKERS[i % len(MARKERS)]}
             style |= {
@@ -77,7 +77,7 @@ def plot(
                 "label": plain(describe(dict(zip(by, values, strict=True)))),
             }
             if categories is not None:
-                places = line[x].fillna("none").astype(str).map(categories.index)
+                places = line[x].map(_text).map(categories.index)
                 line = line.assign(**{x: places + 0.5 * ((i + 0.5) / len(lines) - 0.5)})
                 style["linestyle"] = "none"
             draw_series(axes, line, x, y, **style)
@@ -144,8 +144,7 @@ def column(runs: pd.DataFrame, name: str) -> str:
 def describe(settings: Mapping[str, Any]) -> str:
     """Return settings as short text, without those that have no value."""
     given = {name: value for name, value in settings.items() if not pd.isna(value)}
-    texts = {name: f"{value:g}" if isinstance(value, float) else str(value) for name, value in given.items()}
-    return ", ".join(f"{name.rpartition('.')[2]}={text}" for name, text in texts.items())
+    return ", ".join(f"{name.rpartition('.')[2]}={_text(value)}" for name, value in given.items())
 
 
 def plain(text: str) -> str:
@@ -157,6 +156,12 @@ def is_number(values: pd.Series) -> bool:
     """Say whether values belong on a scale, rather than in categories."""
     numeric = pd.api.types.is_numeric_dtype(values) and not pd.api.types.is_bool_dtype(values)
     return numeric and bool(values.map(math.isfinite).all())
+
+
+def _text(value: Any) -> str:
+    if pd.isna(value):
+        return "none"
+    return f"{value:.12g}" if isinstance(value, float) else str(value)
 
 
 def _plottable(runs: pd.DataFrame, x: str, y: str) -> pd.DataFrame:

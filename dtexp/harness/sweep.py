@@ -62,7 +62,7 @@ class Sweep:
         stored = store.read_records(self.folder)
         resume = self.grid.options["resume"]
         missing = [task for task in tasks if not (resume and store.answers(stored.get(task.run.id), task))]
-        _log.info("%d runs, %d of them already in %s", len(tasks), len(tasks) - len(missing), self.folder)
+        _log.info("%s: %d to run, %d stored already", self.folder, len(missing), len(tasks) - len(missing))
         if missing:
             stored |= self._compute(backend, missing)
 
