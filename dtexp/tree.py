@@ -121,5 +121,11 @@ class Tree:
                 node["branches"] = {name: nodes[first + x] for x, name in enumerate(self.outcomes[test])}
         return nodes[0]
 
+    def _repr_svg_(self) -> str:
+        """Draw the tree in a notebook."""
+        from dtexp.io.picture import tree_to_svg
+
+        return tree_to_svg(self)
+
     def __repr__(self) -> str:
         return f"Tree({self.n_nodes} nodes, {self.n_leaves} leaves, height {self.height})"

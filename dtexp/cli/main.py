@@ -8,6 +8,7 @@ A ValueError or OSError that it raises is shown as one line.
 import argparse
 import os
 import sys
+import warnings
 from collections.abc import Sequence
 from importlib import import_module
 
@@ -30,7 +31,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run the command line and return its exit status."""
     try:
         args = _parse(sys.argv[1:] if argv is None else list(argv))
-        status = args.run(args) or 0
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: print(f"dtexp: warning: {message}", file=sys.stderr)
+            status = args.run(args) or 0
         sys.stdout.flush()
     except BrokenPipeError:
         # Python flushes standard output once more at exit, which would fail again.
@@ -52,7 +55,7 @@ def _parse(argv: list[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="dtexp",
         description="Find the order of testing with the least expected test cost plus weighted error.",
-        epilog="To start: dtexp example > pump.csv; dtexp solve pump.csv --rho 200",
+        epilog="To start: dtexp example > pump.csv; dtexp solve pump.csv --rho 100",
     )
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name, summary in COMMANDS.items():

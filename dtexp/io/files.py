@@ -1,7 +1,7 @@
 """Write a file whole or not at all."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -17,6 +17,15 @@ def check_writable(path: FilePath) -> None:
         raise ValueError(f"cannot write {path}: there is no folder {target.parent}")
     if not os.access(target if target.exists() else target.parent, os.W_OK):
         raise ValueError(f"cannot write {path}: permission denied")
+
+
+def check_target(path: FilePath, suffixes: Sequence[str]) -> str:
+    """Return the suffix of a file that can be written in one of these formats."""
+    suffix = Path(path).suffix.lower()
+    if suffix not in suffixes:
+        raise ValueError(f"cannot write {path}: its name must end in one of {', '.join(suffixes)}")
+    check_writable(path)
+    return suffix
 
 
 @contextmanager

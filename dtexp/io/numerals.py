@@ -5,6 +5,10 @@ import re
 from collections.abc import Iterable
 from decimal import Decimal
 
+import numpy as np
+
+from dtexp.checks import Floats
+
 _CURRENCY = "$€£¥₽₹"
 _GROUP_SPACES = " \u00a0\u202f\u2009'\u2019"
 _PLAIN = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
@@ -37,3 +41,15 @@ def parse_number(text: str, decimal_mark: str | None) -> float:
         raise ValueError(f"{text!r} is not a number")
     # Shifting the decimal point, unlike dividing by 100, makes 57% the very same float as 0.57.
     return float(Decimal(repr(number)).scaleb(-2)) if text.endswith("%") else number
+
+
+def parse_plain_numbers(texts: Iterable[str], decimal_mark: str | None) -> Floats | None:
+    """Read a whole row at once, ten times faster than `parse_number`; return None if any cell needs that."""
+    row = "\0".join(texts)
+    if any(mark in row for mark in ".,_" if mark != decimal_mark):
+        return None
+    try:
+        numbers = np.array(row.replace(",", ".").replace(" %", "%").replace("%", "e-2").split("\0"), np.float64)
+    except ValueError:
+        return None
+    return numbers if np.isfinite(numbers).all() else None

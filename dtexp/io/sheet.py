@@ -3,13 +3,16 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
+from dtexp.checks import Floats
 from dtexp.io.files import FilePath
-from dtexp.io.numerals import decimal_marks, parse_number
+from dtexp.io.numerals import decimal_marks, parse_number, parse_plain_numbers
 
 MAX_CELLS = 100_000_000
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
@@ -33,21 +36,25 @@ class Sheet:
     Empty rows and columns, and titles above the header, are left out. Cells stay text: "007" and "NA" are as typed.
 
     Attributes:
-        header: the first row that is as wide as most rows are.
-        titles: the narrower rows above it.
+        header: the first row that is as wide as most rows are, or a row near it whose first cell `is_corner`.
         columns: the file's column number of each cell in a row, from 1.
     """
 
-    def __init__(self, path: FilePath, *, sheet: str | None = None, encoding: str = "utf-8-sig") -> None:
+    def __init__(
+        self,
+        path: FilePath,
+        *,
+        sheet: str | None = None,
+        encoding: str = "utf-8-sig",
+        is_corner: Callable[[str], bool] = lambda text: False,
+    ) -> None:
         self.path = path
         self._separator = ""
         rows = self._filled_rows(self._open(sheet, encoding))
         sample = list(islice(rows, _SAMPLE_ROWS))
         if not sample:
             raise self.error("the file is empty")
-        usual_width, _ = _usual_width(len(row.cells) for row in sample)
-        start = next(i for i, row in enumerate(sample) if len(row.cells) >= usual_width)
-        self.titles, sample = sample[:start], sample[start:]
+        sample = sample[_header_index(sample, is_corner) :]
         width = len(sample[0].cells)
         self.columns = [i + 1 for i in range(width) if any(any(row.cells[i : i + 1]) for row in sample)]
         self._decimal_mark = self._find_decimal_mark(sample[1:])
@@ -75,6 +82,13 @@ class Sheet:
             return self.parse(row.cells[index])
         except ValueError as error:
             raise self.error(str(error), row, index) from None
+
+    def numbers(self, row: Row, indices: Sequence[int]) -> Floats:
+        """Return `number(row, index)` for many cells."""
+        plain = parse_plain_numbers(map(row.cells.__getitem__, indices), self._decimal_mark)
+        if plain is not None and len(plain) == len(indices):
+            return plain
+        return np.array([self.number(row, index) for index in indices])
 
     def _open(self, sheet: str | None, encoding: str) -> Iterator[list[str]]:
         suffix = Path(self.path).suffix.lower()
@@ -147,6 +161,18 @@ class Sheet:
                 hint = "; a decimal comma needs quotes, or semicolons between cells" if self._separator == "," else ""
                 raise self.error_at(f"{cell!r} is in a column that has no heading{hint}", row.number, column)
         return Row(row.number, [row.cells[column - 1] if column <= len(row.cells) else "" for column in self.columns])
+
+
+def _header_index(rows: list[Row], is_corner: Callable[[str], bool]) -> int:
+    usual_width, _ = _usual_width(len(row.cells) for row in rows)
+    first_wide = next(index for index, row in enumerate(rows) if len(row.cells) >= usual_width)
+    # A header may lack its last name, or stand under a title that spills into as many cells.
+    if not any(is_corner(cell) for cell in rows[first_wide].cells):
+        for index, row in reversed(list(enumerate(rows[: first_wide + 2]))):
+            filled = [cell for cell in row.cells if cell]
+            if 2 * len(filled) > usual_width and is_corner(filled[0]) and not decimal_marks(filled):
+                return index
+    return first_wide
 
 
 def _usual_width(widths: Iterable[int]) -> tuple[int, int]:

@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,6 +13,14 @@ from dtexp.tree import LEAF, Tree
 
 FORMAT = "dtexp-tree"
 VERSION = 1
+
+
+class SavedTree(NamedTuple):
+    """A tree, with the rho that it was made for and its rule for missing results, where the file has those."""
+
+    tree: Tree
+    rho: float | None
+    missing_note: str | None
 
 
 def tree_to_json(tree: Tree) -> dict[str, Any]:
@@ -39,7 +47,7 @@ def tree_to_json(tree: Tree) -> dict[str, Any]:
 def tree_from_json(document: Any) -> Tree:
     """Return the tree that `tree_to_json` stored, or raise a ValueError that says what is wrong with it."""
     _check_version(document)
-    tests = _names("tests", document.get("tests"))
+    tests = _names("tests", document.get("tests"), distinct=False)  # a learned tree splits a column in several ways
     actions = _names("actions", document.get("actions"))
     outcome_lists, nodes = document.get("outcomes"), document.get("nodes")
     if not isinstance(outcome_lists, list) or len(outcome_lists) != len(tests) or not all(outcome_lists):
@@ -61,15 +69,21 @@ def tree_from_json(document: Any) -> Tree:
     return tree
 
 
-def save_tree(tree: Tree, path: FilePath) -> None:
+def save_tree(tree: Tree, path: FilePath, *, rho: float | None = None, missing_note: str | None = None) -> None:
     """Write a tree to a JSON file that `load_tree` reads back."""
-    write_text(path, json.dumps(tree_to_json(tree), ensure_ascii=False, separators=(",", ":")) + "\n")
+    extras = {"rho": rho, "missing_note": missing_note}
+    document = tree_to_json(tree) | {key: value for key, value in extras.items() if value is not None}
+    write_text(path, json.dumps(document, ensure_ascii=False, separators=(",", ":")) + "\n")
 
 
 def load_tree(path: FilePath) -> Tree:
-    """Return the tree in a file that `save_tree` wrote."""
+    """Return the tree in a file that `save_tree`, `dtexp solve --json` or `dtexp fit` wrote."""
+    return load_saved_tree(path).tree
+
+
+def load_saved_tree(path: FilePath) -> SavedTree:
     try:
-        return tree_from_json(json.loads(Path(path).read_bytes()))
+        return _unpack(json.loads(Path(path).read_bytes()))
     except json.JSONDecodeError as error:
         raise ValueError(f"{path}, line {error.lineno}, column {error.colno}: not JSON ({error.msg})") from None
     except UnicodeDecodeError:
@@ -80,6 +94,15 @@ def load_tree(path: FilePath) -> Tree:
         raise ValueError(f"{path}: {error}") from None
 
 
+def _unpack(document: Any) -> SavedTree:
+    outer = document if isinstance(document, dict) else {}
+    tree = tree_from_json(outer.get("saved_tree", outer.get("tree", document)))
+    rho, note = outer.get("rho"), outer.get("missing_note")
+    if not isinstance(note, str | None):
+        raise ValueError(f"missing_note must be text, not {note!r}")
+    return SavedTree(tree, None if rho is None else checks.non_negative_number("rho", rho), note)
+
+
 def _check_version(document: Any) -> None:
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise ValueError(f'not a saved tree, as it lacks "format": "{FORMAT}" (write one with --save tree.json)')
@@ -88,10 +111,10 @@ def _check_version(document: Any) -> None:
         raise ValueError(f"the tree has format version {version}, but this dtexp reads up to {VERSION}: upgrade dtexp")
 
 
-def _names(key: str, names: Any) -> Names:
+def _names(key: str, names: Any, distinct: bool = True) -> Names:
     if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
         raise ValueError(f"{key} must be a list of names")
-    return checks.distinct_names(key, names, len(names))
+    return checks.distinct_names(key, names, len(names)) if distinct else tuple(names)
 
 
 def _indices(nodes: dict[str, Any], key: str, allowed: range) -> Ints:

@@ -13,7 +13,7 @@ from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 
 from dtexp.io.files import FilePath
 
-MAX_ROWS, MAX_COLUMNS = 1 << 20, 1 << 14
+MAX_ROWS, MAX_COLUMNS, MAX_CHARACTERS = 1 << 20, 1 << 14, 32_767
 
 
 def read_workbook(path: FilePath, sheet: str | None) -> Iterator[list[str]]:
@@ -62,6 +62,8 @@ def _as_text(value: Any) -> str:
 def _text_cell(page: Any, text: str) -> Any:
     if not text:
         return None
+    if len(text) > MAX_CHARACTERS:
+        raise ValueError(f"a workbook's cell holds at most {MAX_CHARACTERS:,} characters: write a .csv")
     cell = WriteOnlyCell(page, ILLEGAL_CHARACTERS_RE.sub(" ", text))
     cell.data_type = "s"
     return cell

@@ -1,0 +1,1 @@
+"""Understand a tree, trade test cost against error, and follow one case."""
