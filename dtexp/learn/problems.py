@@ -3,107 +3,148 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
+from typing import Any
 
 import numpy as np
-from scipy.special import softmax
+from scipy.special import softmax, xlogy
 
 from dtexp.checks import Floats, Ints
 from dtexp.evaluation import bind, joint_weights
 from dtexp.learn.features import Rows, as_text
 from dtexp.learn.learned_tree import LearnedTree
-from dtexp.learn.splits import NumericSplit, Split, n_branches, route
+from dtexp.learn.scans import TIE
+from dtexp.learn.splits import NO_BRANCH, NumericSplit, Split, n_branches, route
 from dtexp.problem import Problem
+from dtexp.solution import Solution
+from dtexp.solvers import solve
 from dtexp.tree import LEAF, Tree
 
 MODELS = ("independent", "rows")
 
+_BACKOFF_ALPHA = 0.5  # of the independent model toward which the rows model is smoothed
+
 
 @dataclass(frozen=True)
-class Estimate:
+class Fit:
+    problem: Problem
+    solution: Solution
+    learned: LearnedTree
+
+
+@dataclass(frozen=True)
+class Task:
+    """All that a problem needs besides rows: `costs[feature]`, `loss[true class, predicted class]` and the tests."""
+
+    tests: Sequence[Split]
+    alpha: float
+    rho: float
+    costs: Floats
+    loss: Floats
+
+    def fit(self, data: Rows, model: str, **options: Any) -> Fit:
+        everyone = np.arange(len(data.labels))
+        outcomes = [route(test, data.values, everyone) for test in self.tests]
+        estimate = _independent if model == "independent" else _joint
+        found = estimate(outcomes, [n_branches(test) for test in self.tests], data, self.alpha)
+        problem = self._problem(found, data)
+        solution = solve(problem, **options)
+        if solution.status == "interrupted":
+            # A search or a cross-validation must stop too, not go on with a half-made tree.
+            raise KeyboardInterrupt
+        return Fit(problem, solution, self._learned(solution.tree, problem, found, data))
+
+    def cost(self, tree: LearnedTree, data: Rows) -> float:
+        """Return the total cost of a tree on some rows."""
+        losses = self.loss[data.labels, tree.action[tree.leaves(data.values)]]
+        return float(tree.features_read(data.values).sum(axis=0) @ self.costs + self.rho * losses.sum())
+
+    def _problem(self, found: "_Estimate", data: Rows) -> Problem:
+        # Which ordinary branch is the default differs from node to node, so the problem marks none of them.
+        plain = [test if test.default else replace(test, default=NO_BRANCH) for test in self.tests]
+        described = [test.describe(data.features) for test in plain]
+        return Problem(
+            found.prior,
+            found.likelihood,
+            self.rho,
+            found.class_shares @ self.loss,
+            self.costs[[test.features[0] for test in self.tests]],
+            states=found.states,
+            tests=[name for name, _ in described],
+            outcomes=[outcomes for _, outcomes in described],
+            actions=map(as_text, data.classes),
+        )
+
+    def _learned(self, tree: Tree, problem: Problem, found: "_Estimate", data: Rows) -> LearnedTree:
+        """Return the solver's tree without the branches that cannot be reached, and with a default at each test."""
+        binding = bind(tree, problem)
+        weights = np.zeros((tree.n_nodes, len(data.classes)))
+        for nodes, joint in joint_weights(tree, problem, binding):
+            weights[nodes] = joint @ found.class_shares
+        reach = weights.sum(axis=1).tolist()
+        narrowed = cache(lambda test, kept, heaviest: _narrowed(self.tests[test], kept, heaviest))
+        order = [0]
+        splits: list[Split | None] = []
+        for node in order:
+            if tree.test[node] == LEAF:
+                splits.append(None)
+                continue
+            children = tree.children(node)
+            kept = tuple(outcome for outcome, child in enumerate(children) if reach[child] > 0)
+            most = max(reach[child] for child in children)
+            heaviest = next(outcome for outcome in kept if reach[children[outcome]] >= most * (1 - TIE))
+            splits.append(narrowed(binding.test[node], kept, heaviest))
+            order += [children[outcome] for outcome in kept]
+        weights = weights[order]
+        # Between classes that tie, take the first, whichever the solver's rounding favoured.
+        action = (weights @ self.loss / weights.sum(axis=1, keepdims=True) / (self.loss.max() or 1)).round(12)
+        return LearnedTree(data.features, data.classes, tuple(splits), weights, action.argmin(axis=1))
+
+
+@dataclass(frozen=True)
+class _Estimate:
     """A distribution over states: `class_shares[u, c]` is the chance that state u has class c."""
 
     prior: Floats
     likelihood: list[Floats]
     class_shares: Floats
+    states: list[str] | None = None
 
 
-def estimate(model: str, data: Rows, tests: Sequence[Split], alpha: float) -> Estimate:
-    everyone = np.arange(len(data.labels))
-    outcomes = np.array([route(test, data.values, everyone) for test in tests], np.int64).reshape(-1, len(everyone))
-    widths = [n_branches(test) for test in tests]
-    estimator = _independent if model == "independent" else _joint
-    return estimator(outcomes, widths, data.labels, len(data.classes), alpha)
-
-
-def _independent(outcomes: Ints, widths: list[int], labels: Ints, n_classes: int, alpha: float) -> Estimate:
+def _independent(outcomes: list[Ints], widths: list[int], data: Rows, alpha: float) -> _Estimate:
     """The states are the classes, and each outcome's count in each class starts at alpha."""
-    counts = [_counts(labels, n_classes, test, width) + alpha for test, width in zip(outcomes, widths, strict=True)]
+    n_classes = len(data.classes)
+    sizes = np.bincount(data.labels, minlength=n_classes)
+    start = np.where(sizes > 0, alpha, 1.0)[:, None]  # a fold may lack a class
+    counts = [_counts(data.labels, n_classes, *test) + start for test in zip(outcomes, widths, strict=True)]
     likelihood = [table / table.sum(axis=1, keepdims=True) for table in counts]
-    return Estimate(np.bincount(labels) / len(labels), likelihood, np.eye(n_classes))
+    return _Estimate(sizes / sizes.sum(), likelihood, np.eye(n_classes), [as_text(label) for label in data.classes])
 
 
-def _joint(outcomes: Ints, widths: list[int], labels: Ints, n_classes: int, alpha: float) -> Estimate:
-    """The states are the distinct rows of outcomes, so no test is noisy and any dependence among them is kept."""
-    state = np.zeros(len(labels), np.int64)
+def _joint(outcomes: list[Ints], widths: list[int], data: Rows, alpha: float) -> _Estimate:
+    """The states are the distinct rows of outcomes, so no test is noisy and any dependence among them is kept.
+
+    Each state's classes are those of its rows, and of alpha more rows that follow the independent model.
+    """
+    state = np.zeros(len(data.labels), np.int64)
     for test, width in zip(outcomes, widths, strict=True):
         if state.max() >= np.iinfo(np.int64).max // (width + 1):
             state = np.unique(state, return_inverse=True)[1]
         state = state * width + test
     _, examples, state = np.unique(state, return_index=True, return_inverse=True)
-    counts = _counts(state, len(examples), labels, n_classes)
-    prior = counts.sum(axis=1) / len(labels)
+    counts = _counts(state, len(examples), data.labels, len(data.classes))
+    prior = counts.sum(axis=1) / counts.sum()
     if alpha:
-        naive = _independent(outcomes, widths, labels, n_classes, 0.5)
-        evidence = np.tile(np.log(naive.prior), (len(examples), 1))
+        naive = _independent(outcomes, widths, data, _BACKOFF_ALPHA)
+        evidence = np.tile(xlogy(1, naive.prior), (len(examples), 1))
         for table, test in zip(naive.likelihood, outcomes, strict=True):
             evidence += np.log(table.T)[test[examples]]
         counts += alpha * softmax(evidence, axis=1)
     likelihood = [np.eye(width)[test[examples]] for test, width in zip(outcomes, widths, strict=True)]
-    return Estimate(prior, likelihood, counts / counts.sum(axis=1, keepdims=True))
+    return _Estimate(prior, likelihood, counts / counts.sum(axis=1, keepdims=True))
 
 
 def _counts(rows: Ints, n_rows: int, columns: Ints, n_columns: int) -> Floats:
     return np.bincount(rows * n_columns + columns, minlength=n_rows * n_columns).reshape(n_rows, -1).astype(float)
-
-
-def as_problem(
-    found: Estimate, data: Rows, tests: Sequence[Split], rho: float, costs: Floats, loss: Floats, model: str
-) -> Problem:
-    classes = [as_text(label) for label in data.classes]
-    described = [(test if test.default else replace(test, default=-1)).describe(data.features) for test in tests]
-    return Problem(
-        found.prior,
-        found.likelihood,
-        rho,
-        found.class_shares @ loss,
-        costs[[test.features[0] for test in tests]],
-        states=classes if model == "independent" else None,
-        tests=[name for name, _ in described],
-        outcomes=[outcomes for _, outcomes in described],
-        actions=classes,
-    )
-
-
-def as_learned(tree: Tree, problem: Problem, found: Estimate, data: Rows, tests: Sequence[Split]) -> LearnedTree:
-    """Return the solver's tree without the branches that cannot be reached, and with a default at each test."""
-    binding = bind(tree, problem)
-    weights = np.zeros((tree.n_nodes, len(data.classes)))
-    for nodes, joint in joint_weights(tree, problem, binding):
-        weights[nodes] = joint @ found.class_shares
-    reach = weights.sum(axis=1).tolist()
-    narrowed = cache(lambda test, kept, heaviest: _narrowed(tests[test], kept, heaviest))
-    order = [0]
-    splits: list[Split | None] = []
-    for node in order:
-        if tree.test[node] == LEAF:
-            splits.append(None)
-            continue
-        children = tree.children(node)
-        kept = tuple(outcome for outcome, child in enumerate(children) if reach[child] > 0)
-        heaviest = max(kept, key=lambda outcome: reach[children[outcome]])
-        splits.append(narrowed(binding.test[node], kept, heaviest))
-        order += [children[outcome] for outcome in kept]
-    return LearnedTree(data.features, data.classes, tuple(splits), weights[order], binding.action[order])
 
 
 def _narrowed(test: Split, kept: tuple[int, ...], heaviest: int) -> Split:

@@ -2,14 +2,18 @@
 
 from typing import Any
 
+import numpy as np
+
 from dtexp import checks
-from dtexp.learn import problems
 from dtexp.learn.base import Columns, TreeClassifier
 from dtexp.learn.binning import as_test
 from dtexp.learn.costs import DEFAULT_RHO, feature_costs, loss_matrix
 from dtexp.learn.features import MAX_CATEGORIES, Rows, is_identifier
+from dtexp.learn.problems import MODELS, Task
+from dtexp.learn.pruning import stratified_folds
 from dtexp.learn.splits import n_branches
-from dtexp.solvers import solve
+
+_FOLDS = 5
 
 
 class SequentialTreeClassifier(TreeClassifier):
@@ -20,7 +24,7 @@ class SequentialTreeClassifier(TreeClassifier):
     def __init__(
         self,
         rho: float = DEFAULT_RHO,
-        model: str = "rows",
+        model: str = "auto",
         test_costs: Any = None,
         loss: Any = None,
         time_limit: float | None = 10.0,
@@ -45,7 +49,7 @@ class SequentialTreeClassifier(TreeClassifier):
         self.categorical = categorical
 
     def _learn(self, data: Rows) -> None:
-        checks.one_of("model", self.model, problems.MODELS)
+        checks.one_of("model", self.model, ("auto", *MODELS))
         alpha = checks.non_negative_number("alpha", self.alpha)
         max_bins = checks.whole_number("max_bins", self.max_bins, 2)
         costs = feature_costs(self.test_costs, [feature.name for feature in data.features])
@@ -53,13 +57,21 @@ class SequentialTreeClassifier(TreeClassifier):
 
         identifiers = [is_identifier(*column) for column in zip(data.features, data.values, strict=True)]
         tests = [as_test(data, f, max_bins) for f, skip in enumerate(identifiers) if not skip]
-        tests = [test for test in tests if n_branches(test) > 1]
-        found = problems.estimate(self.model, data, tests, alpha)
-        problem = problems.as_problem(found, data, tests, self.rho, costs, loss, self.model)
-        solution = solve(problem, self.method, self.epsilon, self.time_limit, self.max_depth)
-        if solution.status == "interrupted":
-            # A search or a cross-validation must stop too, not go on with a half-made tree.
-            raise KeyboardInterrupt
-        self.learned_ = problems.as_learned(solution.tree, problem, found, data, tests)
-        self.problem_, self.solution_ = problem, solution
+        task = Task([test for test in tests if n_branches(test) > 1], alpha, self.rho, costs, loss)
+        model = _best_model(task, data, self.max_depth) if self.model == "auto" else self.model
+        fit = task.fit(
+            data, model, method=self.method, epsilon=self.epsilon, time_limit=self.time_limit, max_depth=self.max_depth
+        )
+        self.model_, self.problem_, self.solution_, self.learned_ = model, fit.problem, fit.solution, fit.learned
         self.identifiers_ = [feature.name for feature, skip in zip(data.features, identifiers, strict=True) if skip]
+
+
+def _best_model(task: Task, data: Rows, max_depth: int | None) -> str:
+    """Return the model whose greedy trees, which are quick to make, cost less on held-out rows."""
+    folds = stratified_folds(data.labels, _FOLDS, np.random.RandomState(0))
+    costs = dict.fromkeys(MODELS, 0.0)
+    for fold in np.unique(folds) if folds.any() else ():
+        for model in MODELS:
+            fit = task.fit(data.subset(folds != fold), model, method="greedy", max_depth=max_depth)
+            costs[model] += task.cost(fit.learned, data.subset(folds == fold))
+    return min(MODELS, key=costs.__getitem__)

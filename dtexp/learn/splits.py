@@ -138,4 +138,4 @@ def _number(value: float) -> str:
 def _marked(labels: list[str], default: int, mark: str) -> Names:
     if default == len(labels):
         return (*labels, mark)
-    return tuple(f"{label} or {mark}" if branch == default else label for branch, label in enumerate(labels))
+    return tuple(f"{label} (or {mark})" if branch == default else label for branch, label in enumerate(labels))
