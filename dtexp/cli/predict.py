@@ -49,11 +49,11 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _note_unseen(feature: "Feature", cells: list[str]) -> None:
-    """A misspelt category gets a class like any other, so say that it was there."""
+    """A misspelt category gets a class like other/missing, so say that it was there."""
     from dtexp.learn.features import MISSING_TEXTS
 
     if feature.categories is not None:
         known = {*feature.categories, *MISSING_TEXTS}
         if unseen := [cell for cell in cells if cell not in known]:
             where = f"{feature.name!r} has {count(len(unseen), 'value')} unseen in training, such as {unseen[0]!r}"
-            print(f'dtexp: {where}: following "any other"', file=sys.stderr)
+            print(f'dtexp: {where}: following "other/missing"', file=sys.stderr)

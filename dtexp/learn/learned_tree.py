@@ -15,7 +15,7 @@ from dtexp.tree import LEAF, Tree
 
 Flags = NDArray[np.bool_]
 
-DEFAULT_RULE = 'A missing value or an unlisted category follows the branch that says "missing" or "any other".'
+DEFAULT_RULE = 'A missing value or an unlisted category follows the branch that says "missing".'
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -34,7 +34,7 @@ class Projection:
         if self.weights == (1,):
             return features[self.features[0]].name
         terms = [
-            f"{'-' if weight < 0 else '+'} {_number(abs(weight))} * {features[f].name}"
+            f"{'-' if weight < 0 else '+'} {_number(abs(weight))}*{features[f].name}"
             for f, weight in zip(self.features, self.weights, strict=True)
         ]
         return " ".join(terms).removeprefix("+ ")
@@ -98,7 +98,7 @@ class CategorySplit:
         feature = features[self.feature]
         assert feature.categories is not None
         labels = [" or ".join(feature.categories[code] for code in group) for group in self.groups]
-        return feature.name, _marked(labels, self.default, "any other")
+        return feature.name, _marked(labels, self.default, "other/missing")
 
 
 Split = NumericSplit | CategorySplit

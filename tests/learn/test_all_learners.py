@@ -46,11 +46,11 @@ def follow_as_a_reader(node, row):
     """Walk an exported tree by its printed labels alone. Return the class and the columns looked at."""
     looked_at = set()
     while "test" in node:
-        terms = re.findall(r"(-?) ?([\d.e+-]+) \* (\w+)", node["test"])
+        terms = re.findall(r"(-?) ?([\d.e+-]+)\*(\w+)", node["test"])
         looked_at |= {name for *_, name in terms} or {node["test"]}
         value = sum(float(sign + size) * row[name] for sign, size, name in terms) if terms else row[node["test"]]
         own = [label for label in node["branches"] if label_holds(label, value)]
-        (label,) = own or [label for label in node["branches"] if label.rstrip(")").endswith(("missing", "any other"))]
+        (label,) = own or [label for label in node["branches"] if label.rstrip(")").endswith("missing")]
         node = node["branches"][label]
     return node["action"], looked_at
 

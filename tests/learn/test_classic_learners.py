@@ -48,13 +48,13 @@ def test_the_textbook_tree(estimator):
         "test": "outlook",
         "branches": {
             "overcast": {"action": "yes"},
-            "rain (or any other)": {
+            "rain (or other/missing)": {
                 "test": "wind",
-                "branches": {"strong": {"action": "no"}, "weak (or any other)": {"action": "yes"}},
+                "branches": {"strong": {"action": "no"}, "weak (or other/missing)": {"action": "yes"}},
             },
             "sunny": {
                 "test": "humidity",
-                "branches": {"high (or any other)": {"action": "no"}, "normal": {"action": "yes"}},
+                "branches": {"high (or other/missing)": {"action": "no"}, "normal": {"action": "yes"}},
             },
         },
     }

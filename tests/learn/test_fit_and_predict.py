@@ -51,7 +51,7 @@ def test_every_learner_can_be_fitted_applied_and_exported(dtexp, learner, tmp_pa
     assert pd.read_csv(io.StringIO(dtexp("predict", "m.json", "new.csv").out))["predicted"].tolist() == [
         *model.predict(X)
     ]
-    dtexp("export", "m.json", "rules.csv")
+    dtexp("export", "m.json", "--save", "rules.csv")
     assert len(pd.read_csv("rules.csv")) == model.tree.n_leaves
 
 
