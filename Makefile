@@ -36,11 +36,11 @@ $(STUDIES): $$(call needs,$$(call extras,$$@))
 figures: $(call needs,$(call extras,$(STUDY))) ## redraw results/paper from its stored rows; STUDY=NAME for another
 	$(BIN)/dtexp-run experiment=$(STUDY) output_dir=results/$(STUDY) --redraw $(ARGS)
 
-test: $(call needs,dev learn dask peers) ## run the tests and the notebooks
+test: $(call needs,dev learn dask) ## run the tests and the notebooks
 	$(BIN)/python -c 'import dtexp; dtexp.warm_up()'
 	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 8 --dist worksteal --nbmake $(or $(ARGS),tests notebooks)
 
-lint: $(call needs,dev learn dask peers) ## check style and types
+lint: $(call needs,dev learn dask) ## check style and types
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
