@@ -6,6 +6,7 @@ A ValueError or OSError that it raises is shown as one line.
 """
 
 import argparse
+import io
 import os
 import sys
 import warnings
@@ -29,6 +30,8 @@ PIPE_CLOSED = 141
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command line and return its exit status."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # Windows would redirect to a code page that lacks most names
     try:
         args = _parse(sys.argv[1:] if argv is None else list(argv))
         with warnings.catch_warnings():

@@ -42,7 +42,10 @@ def twins(problem: Problem) -> str:
 def tree_text(args: argparse.Namespace, explanation: Explanation, missing_note: str | None = None) -> str:
     max_leaves = args.max_leaves or TEXT_LEAVES
     tree, problem = explanation.tree, explanation.problem
-    return tree_to_text(tree, problem, missing_note=missing_note, max_leaves=max_leaves, posteriors=args.details)
+    text = tree_to_text(tree, problem, missing_note=missing_note, max_leaves=max_leaves, posteriors=args.details)
+    if text.rpartition("\n")[2].startswith("Folded") and not args.save:
+        return f"{text}\n--save key.txt writes the whole tree, and --max-leaves all prints it."
+    return text
 
 
 def scores(explanation: Explanation) -> list[list[str]]:

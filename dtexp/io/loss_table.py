@@ -1,6 +1,7 @@
 """A loss matrix in a file of its own, joined to a table by the states' names."""
 
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -23,16 +24,24 @@ class _Heading(NamedTuple):
 
 def read_loss(path: FilePath, states: Sequence[str], encoding: str) -> tuple[Floats, list[str]]:
     """Return `loss[u][a]` in the order of `states`, and the actions' names."""
-    sheet = Sheet(path, encoding=encoding, is_corner=lambda text: bool(_CORNER.fullmatch(text)))
-    rows = list(sheet)
-    across = [_Heading(name, sheet.header, index) for index, name in enumerate(sheet.header.cells)][1:]
-    down = [_Heading(row.cells[0], row, 0) for row in rows]
+    sheet = Sheet(path, encoding=encoding, is_corner=lambda text: bool(_CORNER.fullmatch(text)), skip_notes=True)
+    header, rows = sheet.header, list(sheet)
+    corner = next((index for index, name in enumerate(header.cells) if name.casefold() == "state"), 0)
+    number_cells = [index for index in range(len(header.cells)) if index != corner]
+    spelling = {_composed(state): state for state in states} | {state: state for state in states}
+
+    def heading(row: Row, cell: int) -> _Heading:
+        name = row.cells[cell]
+        return _Heading(spelling.get(name) or spelling.get(_composed(name), name), row, cell)
+
+    across, down = [heading(header, cell) for cell in number_cells], [heading(row, corner) for row in rows]
     if not across or not down:
         raise sheet.error("a loss file needs a row for each state and a column for each action", sheet.header)
-    matrix = np.array([sheet.numbers(row, range(1, len(row.cells))) for row in rows])
+    matrix = np.array([sheet.numbers(row, number_cells) for row in rows])
     for line, index in np.argwhere(matrix < 0)[:1].tolist():
-        raise sheet.error(f"{matrix[line, index]:g} is out of range: a loss cannot be negative", rows[line], index + 1)
-    if not _states_run_down(sheet, matrix, _names(down), _names(across), set(states)):
+        message = f"{matrix[line, index]:g} is out of range: a loss cannot be negative"
+        raise sheet.error(message, rows[line], number_cells[index])
+    if not _states_run_down(sheet, corner, matrix, _names(down), _names(across), set(states)):
         matrix, down, across = matrix.T, across, down
 
     for kind, headings in (("state", down), ("action", across)):
@@ -50,9 +59,11 @@ def loss_rows(problem: Problem) -> Iterator[list[str | float]]:
         yield [state, *losses.tolist()]
 
 
-def _states_run_down(sheet: Sheet, matrix: Floats, down: list[str], across: list[str], states: set[str]) -> bool:
-    if corner := _CORNER.search(sheet.header.cells[0]):
-        return bool(corner[1])
+def _states_run_down(
+    sheet: Sheet, corner: int, matrix: Floats, down: list[str], across: list[str], states: set[str]
+) -> bool:
+    if word := _CORNER.search(sheet.header.cells[corner]):
+        return bool(word[1])
     if states.isdisjoint(across) or states.isdisjoint(down):
         return states.isdisjoint(across)
     if sorted(down) == sorted(across):
@@ -62,7 +73,7 @@ def _states_run_down(sheet: Sheet, matrix: Floats, down: list[str], across: list
     strangers = [name for name in down + across if name not in states]
     detail = f", and {strangers[0]!r} may be an action or an unknown state" if strangers else ""
     remedy = "write 'state' here if each row is a true state, or 'action' if it is an action"
-    raise sheet.error(f"both rows and columns name states{detail}: {remedy}", sheet.header, 0)
+    raise sheet.error(f"both rows and columns name states{detail}: {remedy}", sheet.header, corner)
 
 
 def _check_states(sheet: Sheet, headings: list[_Heading], states: Sequence[str]) -> None:
@@ -74,6 +85,11 @@ def _check_states(sheet: Sheet, headings: list[_Heading], states: Sequence[str])
             raise sheet.error(f"unknown state {name!r}{hint}", row, cell)
     if missing:
         raise sheet.error(f"the state {missing[0]!r} is not listed", sheet.header, 0)
+
+
+def _composed(name: str) -> str:
+    """An accent may be stored with its letter or after it, and looks the same either way."""
+    return unicodedata.normalize("NFC", name)
 
 
 def _names(headings: list[_Heading]) -> list[str]:

@@ -16,6 +16,10 @@ _GROUPED = re.compile(rf"([+-]?[1-9]\d{{0,2}}([.,{_GROUP_SPACES}])\d{{3}}(?:\2\d
 _EITHER_WAY = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
 
 
+def looks_numeric(text: str) -> bool:
+    return bool(_PLAIN.fullmatch(text.rstrip("% ")))
+
+
 def decimal_marks(texts: Iterable[str]) -> set[str]:
     """Return the marks that these cells use in a way that can only be decimal, as in 0,9 but not in 1,200."""
     numbers = (text.rstrip("% ") for text in texts)

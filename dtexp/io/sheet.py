@@ -4,6 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
@@ -12,14 +13,16 @@ import numpy as np
 
 from dtexp.checks import Floats
 from dtexp.io.files import FilePath
-from dtexp.io.numerals import decimal_marks, parse_number, parse_plain_numbers
+from dtexp.io.numerals import decimal_marks, looks_numeric, parse_number, parse_plain_numbers
 
 MAX_CELLS = 100_000_000
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 _OTHER_WORKBOOKS = (".xls", ".xlsb", ".ods", ".numbers")
 _SEPARATORS = "\t;,|"  # a tie goes to the first: commas between semicolons are decimal marks
+_END = "\0end\0"
 _SAMPLE_ROWS = 50
 _SAMPLE_COLUMNS = 200
+_NOTES = re.compile(r"(note|comment|remark|description|source|reference)s?", re.I)
 _FORMULA_GUARD = re.compile(r"'+[=+\-@]")
 
 
@@ -33,7 +36,8 @@ class Row(NamedTuple):
 class Sheet:
     """A file's header and, by iterating once, the rows below it, each with as many cells as the header.
 
-    Empty rows and columns, and titles above the header, are left out. Cells stay text: "007" and "NA" are as typed.
+    Cells stay text: "007" and "NA" are as typed. Empty rows and columns, and titles above the header, are left out.
+    With `skip_notes`, so is a column of words under a heading such as "Notes".
 
     Attributes:
         header: the first row that is as wide as most rows are, or a row near it whose first cell `is_corner`.
@@ -47,8 +51,10 @@ class Sheet:
         sheet: str | None = None,
         encoding: str = "utf-8-sig",
         is_corner: Callable[[str], bool] = lambda text: False,
+        skip_notes: bool = False,
     ) -> None:
         self.path = path
+        self._name = str(path)
         self._separator = ""
         rows = self._filled_rows(self._open(sheet, encoding))
         sample = list(islice(rows, _SAMPLE_ROWS))
@@ -56,7 +62,8 @@ class Sheet:
             raise self.error("the file is empty")
         sample = sample[_header_index(sample, is_corner) :]
         width = len(sample[0].cells)
-        self.columns = [i + 1 for i in range(width) if any(any(row.cells[i : i + 1]) for row in sample)]
+        self._headed = {i + 1 for i in range(width) if any(any(row.cells[i : i + 1]) for row in sample)}
+        self.columns = [n for n in sorted(self._headed) if not (skip_notes and _holds_notes(sample, n - 1))]
         self._decimal_mark = self._find_decimal_mark(sample[1:])
         self._rows = map(self._aligned, chain(sample, rows))
         self.header = next(self._rows)
@@ -69,7 +76,7 @@ class Sheet:
         return self.error_at(message, row.number if row else None, None if index is None else self.columns[index])
 
     def error_at(self, message: str, row: int | None, column: int | None) -> ValueError:
-        place = [str(self.path), row and f"row {row}", column and f"column {column} ({_column_letters(column)})"]
+        place = [self._name, row and f"row {row}", column and f"column {column} ({_column_letters(column)})"]
         return ValueError(f"{', '.join(part for part in place if part)}: {message}")
 
     def parse(self, text: str) -> float:
@@ -97,7 +104,9 @@ class Sheet:
         if suffix in WORKBOOK_SUFFIXES:
             from dtexp.io.workbook import read_workbook
 
-            return read_workbook(self.path, sheet)
+            title, rows = read_workbook(self.path, sheet)
+            self._name += f", sheet {title!r}" if title else ""
+            return rows
         if sheet is not None:
             raise self.error(f"there is no sheet {sheet!r}, as only .xlsx files have sheets")
         return self._text_rows(encoding)
@@ -110,15 +119,25 @@ class Sheet:
                     raise UnicodeError
                 self._separator = max(_SEPARATORS, key=lambda separator: _rows_alike(head, separator))
                 self._refuse_oversized_text()
-                reader = csv.reader(chain(head, file), delimiter=self._separator, skipinitialspace=True)
-                yield from reader
+                yield from self._split(chain(head, file))
         except UnicodeError:
             name = encoding.removesuffix("-sig").upper()
             raise self.error(f'not {name} text: save it as "CSV UTF-8" or .xlsx, or give its --encoding') from None
         except LookupError:
             raise ValueError(f"encoding must be a name such as cp1251 or utf-16, not {encoding!r}") from None
-        except csv.Error as error:
-            raise self.error(f"{error} by line {reader.line_num}: is a quote left open?") from None
+
+    def _split(self, lines: Iterable[str]) -> Iterator[list[str]]:
+        """Yield the rows. An open quote would silently swallow the rest of the file, and so the end mark with it."""
+        number = 1
+        with suppress(csv.Error):  # a cell that outgrew the csv module's limit
+            for cells in csv.reader(chain(lines, [_END]), delimiter=self._separator, skipinitialspace=True):
+                if cells == [_END]:
+                    return
+                if cells and cells[-1].endswith(_END):
+                    break
+                yield cells
+                number += 1
+        raise self.error_at("a quote is never closed", number, None)
 
     def _refuse_oversized_text(self) -> None:
         if Path(self.path).stat().st_size > MAX_CELLS:
@@ -155,9 +174,8 @@ class Sheet:
     def _aligned(self, row: Row) -> Row:
         if len(row.cells) == len(self.columns) == self.columns[-1]:
             return row
-        named = set(self.columns)
         for column, cell in enumerate(row.cells, start=1):
-            if cell and column not in named:
+            if cell and column not in self._headed:
                 hint = "; a decimal comma needs quotes, or semicolons between cells" if self._separator == "," else ""
                 raise self.error_at(f"{cell!r} is in a column that has no heading{hint}", row.number, column)
         return Row(row.number, [row.cells[column - 1] if column <= len(row.cells) else "" for column in self.columns])
@@ -173,6 +191,11 @@ def _header_index(rows: list[Row], is_corner: Callable[[str], bool]) -> int:
             if 2 * len(filled) > usual_width and is_corner(filled[0]) and not decimal_marks(filled):
                 return index
     return first_wide
+
+
+def _holds_notes(rows: list[Row], index: int) -> bool:
+    heading, *cells = ("".join(row.cells[index : index + 1]) for row in rows)
+    return bool(_NOTES.fullmatch(heading)) and 2 * sum(map(looks_numeric, cells)) < len(cells)
 
 
 def _usual_width(widths: Iterable[int]) -> tuple[int, int]:

@@ -1,5 +1,6 @@
 """Read a problem from a diagnosis table, and write one back. docs/tables.md describes the format."""
 
+import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -45,7 +46,7 @@ def read_problem(
     Raises:
         ValueError: one line that names the file, row and column at fault.
     """
-    grid = read_grid(Sheet(path, sheet=sheet, encoding=encoding, is_corner=is_corner), states_in_rows)
+    grid = read_grid(Sheet(path, sheet=sheet, encoding=encoding, is_corner=is_corner, skip_notes=True), states_in_rows)
     prior_line, tests = _group_lines(grid)
     _check_range(grid, prior_line)
     matrix, actions = (None, None) if loss is None else read_loss(loss, grid.states, encoding)
@@ -115,7 +116,18 @@ def _group_lines(grid: Grid) -> tuple[int | None, dict[str, list[int]]]:
             previous = name
     if not tests:
         raise grid.sheet.error("the table has no tests")
+    _refuse_split_tests(grid, tests)
     return prior_line, tests
+
+
+def _refuse_split_tests(grid: Grid, tests: dict[str, list[int]]) -> None:
+    """Refuse "Leak, yes" beside "leak, no": as two binary tests, they would count one result twice."""
+    spellings: dict[str, str] = {}
+    for name, lines in tests.items():
+        if _outcome(grid, lines[0]):
+            first = spellings.setdefault(unicodedata.normalize("NFKC", name).casefold().rstrip("."), name)
+            if {_outcome(grid, line) for line in lines}.isdisjoint(_outcome(grid, line) for line in tests[first]):
+                raise grid.error(f"{name!r} and {first!r} look like one test: spell them alike", lines[0], "test")
 
 
 def _outcome(grid: Grid, line: int) -> str:
@@ -131,6 +143,8 @@ def _check_range(grid: Grid, prior_line: int | None) -> None:
         line, state = map(int, np.unravel_index(faults.argmax(), faults.shape))
         value = grid.values[line, state]
         hint = f" (for a percentage, write {value:.10g}%)" if 2 <= value <= 100 else ""
+        if line == 0 and prior_line is None and value > 1:
+            hint += ", and counts must be named 'prior'"
         rule = "a prior cannot be negative" if line == prior_line else f"a probability is from 0 to 1{hint}"
         raise grid.error(f"{value:.10g} is out of range: {rule}", line, state)
 
@@ -163,7 +177,8 @@ def _likelihood(grid: Grid, test: str, lines: list[int]) -> Floats:
     excess = np.abs(totals - 1)
     for state in np.flatnonzero(excess > _LEAST_SLACK + 1e-12).tolist():
         if not _rounds_to_one(chances[:, state]):
-            message = f"the outcomes of {test!r} sum to {totals[state]:.6g} for {grid.states[state]!r}, not to 1"
+            total = f"{totals[state]:.6g} for {grid.states[state]!r}"
+            message = f"the {len(lines)} outcomes of {test!r} sum to {total}, but must sum to 1"
             raise grid.error(message, lines[0], state)
     return (chances / np.where(excess > ROUNDING_TOLERANCE, totals, 1)).T
 

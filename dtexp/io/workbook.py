@@ -1,8 +1,13 @@
 """Read and write xlsx workbooks."""
 
 import datetime
+import io
 import warnings
+import zlib
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import ParseError
 from zipfile import BadZipFile
@@ -14,21 +19,20 @@ from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 from dtexp.io.files import FilePath
 
 MAX_ROWS, MAX_COLUMNS, MAX_CHARACTERS = 1 << 20, 1 << 14, 32_767
+_ROWS_SEARCHED = 50
 
 
-def read_workbook(path: FilePath, sheet: str | None) -> Iterator[list[str]]:
-    """Yield every row of a sheet as text, from row 1. By default the sheet is the first visible one."""
-    try:
-        with open(path, "rb") as file:
-            with warnings.catch_warnings():
-                warnings.simplefilter("ignore")  # about styles and extensions, which are not read
-                book = openpyxl.load_workbook(file, read_only=True, data_only=True)
-            page = _find_sheet(path, book, sheet)
-            page.reset_dimensions()  # some programs record a wrong size, which would cut the table short
-            for values in page.iter_rows(values_only=True):
-                yield list(map(_as_text, values))
-    except (BadZipFile, KeyError, ParseError):
-        raise ValueError(f"{path}: not an xlsx workbook, or one that is damaged or has a password") from None
+def read_workbook(path: FilePath, sheet: str | None) -> tuple[str | None, Iterator[list[str]]]:
+    """Return a sheet's name, if the workbook has several, and every row of it as text, from row 1.
+
+    By default the sheet is the first visible one that has more than a column of notes.
+    """
+    content = io.BytesIO(Path(path).read_bytes())
+    with _reporting_damage(path), warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # about styles and extensions, which are not read
+        book = openpyxl.load_workbook(content, read_only=True, data_only=True)
+    page = _find_sheet(path, book, sheet)
+    return page.title if len(book.sheetnames) > 1 else None, _rows(path, page)
 
 
 def write_workbook(path: FilePath, rows: Iterable[Sequence[str | float]]) -> None:
@@ -44,11 +48,30 @@ def write_workbook(path: FilePath, rows: Iterable[Sequence[str | float]]) -> Non
         book.save(path)  # also removes openpyxl's scratch file
 
 
+@contextmanager
+def _reporting_damage(path: FilePath) -> Iterator[None]:
+    try:
+        yield
+    except (BadZipFile, KeyError, OSError, ParseError, zlib.error):
+        raise ValueError(f"{path}: not an xlsx workbook, or one that is damaged or has a password") from None
+
+
+def _rows(path: FilePath, page: Any) -> Iterator[list[str]]:
+    page.reset_dimensions()  # some programs record a wrong size, which would cut the table short
+    with _reporting_damage(path):
+        for values in page.iter_rows(values_only=True):
+            yield list(map(_as_text, values))
+
+
 def _find_sheet(path: FilePath, book: Any, name: str | None) -> Any:
-    for page in book.worksheets:
-        if page.sheet_state == "visible" if name is None else page.title.casefold() == name.casefold():
+    pages = [page for page in book.worksheets if name is None or page.title.casefold() == name.casefold()]
+    if not pages:
+        raise ValueError(f"{path}: there is no sheet {name!r}, only {', '.join(map(repr, book.sheetnames))}")
+    for page in pages:
+        first_rows = islice(_rows(path, page), _ROWS_SEARCHED)
+        if page.sheet_state == "visible" and any(sum(map(bool, row)) > 1 for row in first_rows):
             return page
-    raise ValueError(f"{path}: there is no sheet {name!r}, only {', '.join(map(repr, book.sheetnames))}")
+    return pages[0]
 
 
 def _as_text(value: Any) -> str:
