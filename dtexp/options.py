@@ -29,6 +29,7 @@ class SolverOptions:
     criterion: str = _option("information_gain", "greedy: how the next test is chosen", CRITERIA)
     prune: bool = _option(True, "greedy: grow and then prune, instead of stopping at a test that does not pay at once")
     memory_limit: int = _option(1024, "the most memory that the search may take, in MB")
+    work_limit: int | None = _option(None, "a repeatable time limit: the most bounds times states to evaluate")
     threads: int | None = _option(None, "branch_and_bound: cores for a long search; by default two, if there are two")
 
     def __post_init__(self) -> None:
@@ -42,5 +43,10 @@ class SolverOptions:
             checks.non_negative_number("time_limit", self.time_limit, allow_infinity=True)
         if self.max_depth is not None:
             checks.whole_number("max_depth", self.max_depth, 0)
+        if self.work_limit is not None:
+            checks.whole_number("work_limit", self.work_limit, 0)
         if self.threads is not None:
             checks.whole_number("threads", self.threads, 1)
+
+
+OPTION_NAMES = tuple(option.name for option in fields(SolverOptions))
