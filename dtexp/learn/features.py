@@ -120,7 +120,7 @@ def as_text(value: Any) -> str:
 
 
 def quoted(names: Iterable[Any]) -> str:
-    return ", ".join(repr(str(name)) for name in names)
+    return ", ".join(repr(str(name)) for name in names) or "none"
 
 
 def _factorize(column: Any) -> tuple[Ints, list[str]]:

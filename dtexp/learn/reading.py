@@ -5,6 +5,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -66,7 +67,9 @@ class RowFile:
 
     @cached_property
     def _cells(self) -> np.ndarray:
-        return np.array([row.cells for row in self.rows], object).reshape(-1, len(self.names)).T
+        """`_cells[column, row]`, with accents in one Unicode form, so that what looks alike is alike."""
+        codes, texts = pd.factorize(np.array([cell for row in self.rows for cell in row.cells], object))
+        return np.array([normalize("NFC", text) for text in texts], object)[codes].reshape(-1, len(self.names)).T
 
     def _holds_numbers(self, index: int) -> bool:
         counts = Counter(self._cells[index])
@@ -121,7 +124,7 @@ class RowFile:
         return self._cells[index]
 
     def _error(self, message: str, index: int, text: str) -> ValueError:
-        return self.sheet.error(message, next(row for row in self.rows if row.cells[index] == text), index)
+        return self.sheet.error(message, self.rows[self._cells[index].tolist().index(text)], index)
 
 
 def read_rows(
@@ -150,7 +153,7 @@ def read_costs(path: FilePath, features: Iterable[str], **file_options: Any) -> 
     name = next(i for i, heading in enumerate(headings) if i != cost and (heading or len(headings) == 2))
     rows = {}
     for row in [sheet.header, *sheet] if _is_number(headings[cost]) else sheet:
-        if row.cells[name] in rows:
+        if row.cells[name] and row.cells[name] in rows:
             raise sheet.error(f"{row.cells[name]!r} has a cost already", row, name)
         rows[row.cells[name]] = row
     costs = {}
@@ -172,7 +175,7 @@ def _is_number(text: str) -> bool:
 
 
 def _folded(text: str) -> str:
-    return " ".join(text.casefold().split())
+    return " ".join(normalize("NFC", text).casefold().split())
 
 
 def _match(text: str, names: Sequence[str]) -> str | None:

@@ -62,6 +62,11 @@ def test_a_file_from_a_european_spreadsheet_gives_the_same_tree(dtexp, cases, tm
     assert dtexp(*FIT, "--costs", "costs.csv", "--folds", "0").out == clean
 
 
+def test_accents_match_in_either_unicode_form(tmp_path):
+    (tmp_path / "cases.csv").write_text("drink,fault\ncaf\u00e9,a\ncafe\u0301,b\n", "utf-8")
+    assert learn.read_rows("cases.csv")[0]["drink"].nunique() == 1
+
+
 def test_an_identifier_is_left_out_and_needs_no_price(dtexp, cases):
     clean = dtexp(*FIT, "--learner", "id3", "--costs", "costs.csv").out
     cases.assign(ticket=[f"T{i}" for i in range(len(cases))]).to_csv("cases.csv", index=False)
