@@ -1,7 +1,7 @@
 """Carry out runs on a Dask cluster. Workers only compute; the driver stores what they send back."""
 
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future
+from concurrent.futures import CancelledError, Future
 from typing import Any
 
 import joblib
@@ -11,7 +11,8 @@ from dtexp import checks
 from dtexp.harness.run import Outcome, Task, execute, failure
 
 try:
-    from distributed import Client
+    from distributed import Client, KilledWorker
+    from distributed.comm import get_address_host_port
 except ImportError as error:
     raise ImportError('backend=dask needs the dask extra, as in pip install ".[dask]"') from error
 
@@ -21,6 +22,10 @@ _QUEUED_RUNS = "16 * n_jobs"  # hides the round trip to the scheduler when runs 
 class DaskCluster:
     def __init__(self, address: str, timeout: float = 30.0) -> None:
         self.address = str(address)
+        try:
+            get_address_host_port(self.address)
+        except (ValueError, NotImplementedError):
+            raise ValueError(f"address must look like tcp://127.0.0.1:8786, not {address!r}") from None
         self.timeout = checks.non_negative_number("timeout", timeout)
 
     def outcomes(self, tasks: Sequence[Task]) -> Iterator[tuple[int, Outcome]]:
@@ -30,8 +35,11 @@ class DaskCluster:
             parallel = joblib.Parallel(
                 -1, _Backend(client=client), return_as="generator_unordered", batch_size=1, pre_dispatch=_QUEUED_RUNS
             )
-            # As a tuple, a task is never scattered to a worker, where it would be lost with that worker.
-            yield from parallel(joblib.delayed(_execute)(numbered) for numbered in enumerate(tasks))
+            try:
+                # As a tuple, a task is never scattered to a worker, where it would be lost with that worker.
+                yield from parallel(joblib.delayed(_execute)(numbered) for numbered in enumerate(tasks))
+            except CancelledError as error:
+                raise ConnectionError(f"lost the scheduler at {self.address}; finished runs are stored") from error
 
 
 class _Backend(DaskDistributedBackend):
@@ -44,7 +52,8 @@ class _Backend(DaskDistributedBackend):
 
         def report_loss(future: Future[Any]) -> None:
             if error := future.exception():
-                cause = f"the worker died ({type(error).__name__}: {error})"
+                what = "the worker died" if isinstance(error, KilledWorker) else "the cluster could not run it"
+                cause = f"{what} ({type(error).__name__}: {error})"
                 callback([(position, failure(cause)) for _, ((position, _),), _ in func.items])
 
         future = super().submit(func, callback)

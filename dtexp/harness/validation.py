@@ -38,7 +38,7 @@ def build(name: str, section: Mapping[str, Any]) -> Any:
     _check_call(name, section)
     try:
         return call(section)
-    except (ValueError, TypeError) as error:
+    except (ValueError, TypeError, MemoryError) as error:
         raise ValueError(f"{name}: {error}") from error
 
 

@@ -119,6 +119,7 @@ def test_every_option_of_the_solver_is_a_setting():
         ("problem=table", "problem.path has no default"),
         ("problem=table problem.path=absent.csv", "absent.csv"),
         ("backend=dask", "backend.address has no default"),
+        ("backend=dask backend.address=127.0.0.1", "address must look like"),
         ("backend.workers=0", "workers must be a whole number, 1 or more"),
         ("backend.workers=1,2", "only problem and solver settings can be swept"),
         ("problem.rho", "key=value"),
