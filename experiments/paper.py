@@ -111,14 +111,14 @@ def _error_figure(runs: pd.DataFrame, epsilon: float) -> Figure:
             label = f"Tests {'in ' * (order == 'ascending')}{_ORDER_NAMES[order]}"
             label += f" ({len(errors)} problems, $N$ ≤ {rows[N].max():g}{left_out})"
             bars = ax.bar(edges[:-1] + width * (0.28 + 0.44 * i), counts, 0.44 * width, label=label)
-            ax.bar_label(bars, [str(count or "") for count in counts], fontsize=7, padding=1)
+            ax.bar_label(bars, [str(count or "") for count in counts], fontsize=6, padding=1)
     ax.axvline(epsilon, color="black", linestyle=":", label=f"Guarantee, ε = {epsilon:g}")
     ax.set(xlabel="Relative error $E_r$", ylabel="Number of problems", xlim=(0, edges[-1] * 1.02))
     ax.set_xticks(edges[:: math.ceil(len(edges) / 11)])
     ax.set_xticks(edges, minor=True)
     ax.locator_params("y", integer=True)
     ax.grid(False, axis="x")
-    ax.legend(loc="upper right", bbox_to_anchor=(0.97, 1))
+    ax.legend(loc="upper right", bbox_to_anchor=(0.97, 1), frameon=True, framealpha=1, edgecolor="none")
     return figure
 
 

@@ -37,9 +37,10 @@ A claim is reproduced by these rules.
 - **Fisher:** our problems are a new sample, so our count need only agree with the paper's by Fisher's
   exact test, two-sided, at the {SIGNIFICANCE:.0%} level.
 - **Factor {TIME_TOLERANCE}:** our ratio of mean times is within a factor of {TIME_TOLERANCE} of the paper's.
-  A call's fixed cost weighs on the time at N = 5, so the ratio of bounds evaluated stands beside it.
+  A call's fixed cost is much of the time of these small problems, so the ratio of bounds evaluated stands beside it.
 - **Every N:** FastApprox's mean time is below that of the exact solver on G at every N where both were run.
-  Our value is the exact solver's time over FastApprox's, from its least to its greatest across N.
+  We give the number of sizes where it is, the range of its speed-up, and the number of sizes where it evaluates
+  fewer bounds. This judges FastApprox against our stand-in, which may be stronger than the paper's exact solver.
 
 Errors are taken only against a proven optimum. A claim is not tested where its runs are missing or timed out.
 """
@@ -143,15 +144,23 @@ def _growth(runs: pd.DataFrame, paper: float) -> Finding:
     ends = runs[runs[N].isin([5, 100])]
     if ends[N].nunique() < 2 or (ends["status"] == "time_limit").any():
         return Finding()
-    means = ends.groupby(N)[["seconds", "bounds"]].mean()
+    means = _mean_work(ends)
     time, bounds = means.loc[100] / means.loc[5]
     close = 1 / TIME_TOLERANCE <= time / paper <= TIME_TOLERANCE
-    return Finding(f"{time:.1f} (bounds: {bounds:.1f})", REPRODUCED if close else BETTER if time < paper else WORSE)
+    differs = f"{NOT_REPRODUCED}: ours grows {'less' if time < paper else 'more'}"
+    return Finding(f"{time:.1f} (bounds: {bounds:.1f})", REPRODUCED if close else differs)
 
 
 def _faster(runs: pd.DataFrame, exact: pd.DataFrame) -> Finding:
-    ratios = (exact.groupby(N)["seconds"].mean() / runs.groupby(N)["seconds"].mean()).dropna()
+    ratios = (_mean_work(exact) / _mean_work(runs)).dropna()
     if ratios.empty or (runs.loc[runs[N].isin(ratios.index), "status"] == "time_limit").any():
         return Finding()
-    ours = f"{ratios.min():.2f} to {ratios.max():.2f} times; faster at {(ratios > 1).sum()} of {len(ratios)} sizes"
-    return Finding(ours, _verdict((ratios > 1).all()))
+    faster, leaner = (ratios > 1).sum()
+    spread = f"{ratios['seconds'].min():.2f} to {ratios['seconds'].max():.2f} times"
+    return Finding(
+        f"at {faster} of {len(ratios)} sizes, {spread} (bounds: at {leaner})", _verdict(faster == len(ratios))
+    )
+
+
+def _mean_work(runs: pd.DataFrame) -> pd.DataFrame:
+    return runs.groupby(N)[["seconds", "bounds"]].mean()

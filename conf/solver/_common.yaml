@@ -3,3 +3,4 @@ _target_: dtexp.solve
 time_limit: 60.0
 max_depth: null
 memory_limit: 1024
+work_limit: null

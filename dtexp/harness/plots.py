@@ -102,7 +102,7 @@ def draw_series(ax: Axes, runs: pd.DataFrame, x: str, y: str, spread: bool = Tru
     style.setdefault("marker", "o")
     (line,) = ax.plot(values.index, values["mean"], **style)
     if spread and line.get_linestyle() != "None" and len(values) > 1:
-        ax.fill_between(values.index, values["min"], values["max"], color=line.get_color(), alpha=0.13, linewidth=0)
+        ax.fill_between(values.index, values["min"], values["max"], color=line.get_color(), alpha=0.1, linewidth=0)
     elif spread:
         ax.vlines(values.index, values["min"], values["max"], color=line.get_color(), alpha=0.5)
     cut_short = values[values.index.isin(runs.loc[runs["status"] == "time_limit", x])]

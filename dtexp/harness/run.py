@@ -12,8 +12,10 @@ from typing import Any
 
 import numpy as np
 
+from dtexp.generators import random_problem
 from dtexp.harness import provenance
 from dtexp.io.tree_json import tree_to_json
+from dtexp.options import METHODS
 from dtexp.problem import Problem
 from dtexp.solution import Solution
 from dtexp.tree import Tree
@@ -24,6 +26,7 @@ Outcome = dict[str, Any]  # what a worker sends back: "measures" and, if it has 
 SECTIONS = ("problem", "solver")
 TARGET, NAME = "_target_", "_name_"
 FAILED = "failed"
+SOLVE = "dtexp.solve"
 
 _SOLUTION_MEASURES = ("status", "cost", "lower_bound", "gap", "test_cost", "loss", "nodes", "bounds", "seconds")
 
@@ -116,6 +119,10 @@ def _loaded_code(target: str) -> str:
     code = provenance.code_digest(target)
     if warm_up := getattr(sys.modules[target.rpartition(".")[0]], "warm_up", None):
         warm_up()
+    if target == SOLVE:
+        # A process's first solves take milliseconds more, which is several times the whole of a small run.
+        for method in METHODS:
+            function(SOLVE)(random_problem(5), method, epsilon=0.01)
     return code
 
 

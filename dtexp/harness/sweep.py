@@ -3,7 +3,7 @@
 import logging
 import sys
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import closing
 from importlib import import_module
 from types import ModuleType
@@ -20,7 +20,7 @@ from dtexp.harness.grid import expand
 from dtexp.harness.overrides import read_overrides
 from dtexp.harness.plots import describe
 from dtexp.harness.report import write_report
-from dtexp.harness.run import FAILED, SECTIONS, Task
+from dtexp.harness.run import FAILED, SECTIONS, Outcome, Task
 from dtexp.harness.validation import build, make_tasks
 from dtexp.io.files import FilePath
 
@@ -96,7 +96,7 @@ class Sweep:
             closing(backend.outcomes(tasks)) as outcomes,
         ):
             warnings.filterwarnings("ignore", r"\d+ tasks ", module="joblib")  # its remark on being interrupted
-            for position, outcome in tqdm(outcomes, total=len(tasks), unit="run", mininterval=_bar_interval()):
+            for position, outcome in _with_progress(outcomes, len(tasks)):
                 task = tasks[position]
                 records[task.run.id] = append(task, self._part[task.run.id], outcome)
         return records
@@ -122,9 +122,10 @@ class Sweep:
         return pd.DataFrame(members, columns=["run_id", "part"]).merge(runs.drop(columns="part"), on="run_id")
 
 
-def _bar_interval() -> float:
-    """Return the seconds between updates of the progress bar, which must not flood a log file."""
-    return 0.1 if sys.stderr.isatty() else 10.0
+def _with_progress(outcomes: Iterator[tuple[int, Outcome]], total: int) -> Iterator[tuple[int, Outcome]]:
+    """Show a bar from the first result on, below any word on compiling, and without flooding a log file."""
+    yield next(outcomes)
+    yield from tqdm(outcomes, initial=1, total=total, unit="run", mininterval=0.1 if sys.stderr.isatty() else 10)
 
 
 def _log_unfinished(runs: pd.DataFrame) -> None:

@@ -5,10 +5,8 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from dtexp.harness.provenance import code_digest
-from dtexp.harness.run import TARGET, Run, Task, arguments, call, function, problem_digest
+from dtexp.harness.run import SOLVE, TARGET, Run, Task, arguments, call, function, problem_digest
 from dtexp.options import SolverOptions
-
-_SOLVE = "dtexp.solve"
 
 
 def make_tasks(runs: Iterable[Run]) -> list[Task]:
@@ -27,7 +25,7 @@ def make_tasks(runs: Iterable[Run]) -> list[Task]:
             problem = build("problem", run.problem)
             problems[problem_key] = problem_digest(problem), getattr(problem, "has_hamming_loss", True)
         problem_id, has_hamming_loss = problems[problem_key]
-        if target == _SOLVE and run.solver.get("method") == "fast_approx" and not has_hamming_loss:
+        if target == SOLVE and run.solver.get("method") == "fast_approx" and not has_hamming_loss:
             raise ValueError("solver: fast_approx needs Hamming loss, and a problem of this grid has another")
         tasks.append(Task(run, problem_id, codes[target]))
     return tasks
@@ -44,7 +42,7 @@ def build(name: str, section: Mapping[str, Any]) -> Any:
 
 def _check_solver(section: Mapping[str, Any]) -> None:
     _check_call("solver", section, None)
-    if section[TARGET] == _SOLVE:
+    if section[TARGET] == SOLVE:
         try:
             SolverOptions(**arguments(section))
         except (ValueError, TypeError) as error:

@@ -4,7 +4,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from dtexp.io.table import EXAMPLE_TABLE
 from toy_folder import CONF as TOY_CONF
 
 import dtexp
@@ -14,6 +13,7 @@ from dtexp.harness.grid import expand
 from dtexp.harness.overrides import read_overrides
 from dtexp.harness.run import arguments, function
 from dtexp.harness.validation import make_tasks
+from dtexp.io.table import EXAMPLE_TABLE
 
 
 def grid(*settings):
