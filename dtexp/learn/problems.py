@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import softmax, xlogy
 
 from dtexp.checks import Floats, Ints
-from dtexp.evaluation import bind, joint_weights
+from dtexp.evaluation import bind, joint_weights, prune
 from dtexp.learn.features import Rows, as_text
 from dtexp.learn.learned_tree import LearnedTree
 from dtexp.learn.scans import TIE
@@ -21,6 +21,8 @@ from dtexp.tree import LEAF, Tree
 
 MODELS = ("independent", "rows")
 
+_BASE_WORK, _WORK_PER_CELL = 5e8, 500  # about half a second, and more for a table with many cells
+_LEAST_ROWS = 0.1  # expected at a node, for its test to be kept
 _BACKOFF_ALPHA = 0.5  # of the independent model toward which the rows model is smoothed
 
 
@@ -41,17 +43,25 @@ class Task:
     costs: Floats
     loss: Floats
 
-    def fit(self, data: Rows, model: str, **options: Any) -> Fit:
+    def fit(self, data: Rows, model: str, effort: float | None, **options: Any) -> Fit:
+        """Estimate a problem and solve it. `effort` scales the repeatable limit on the search; None lifts it."""
         everyone = np.arange(len(data.labels))
         outcomes = [route(test, data.values, everyone) for test in self.tests]
         estimate = _independent if model == "independent" else _joint
         found = estimate(outcomes, [n_branches(test) for test in self.tests], data, self.alpha)
         problem = self._problem(found, data)
+        if effort is not None:
+            options["work_limit"] = int(effort * (_BASE_WORK + _WORK_PER_CELL * problem.columns.size))
         solution = solve(problem, **options)
         if solution.status == "interrupted":
             # A search or a cross-validation must stop too, not go on with a half-made tree.
             raise KeyboardInterrupt
-        return Fit(problem, solution, self._learned(solution.tree, problem, found, data))
+        tree = solution.tree
+        # Smoothing makes every series of outcomes possible, and the solver plans for all of them.
+        unsupported = (tree.test != LEAF) & (tree.reach * len(everyone) < _LEAST_ROWS)
+        if unsupported.any():
+            tree = prune(tree.cut(unsupported), problem)
+        return Fit(problem, solution, self._learned(tree, problem, found, data))
 
     def cost(self, tree: LearnedTree, data: Rows) -> float:
         """Return the total cost of a tree on some rows."""

@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from learning_rows import faults
-from sklearn.datasets import load_iris
+from sklearn.datasets import load_digits, load_iris
 from sklearn.naive_bayes import CategoricalNB
 
 import dtexp
@@ -93,6 +93,26 @@ def test_prices_and_losses_by_name_steer_the_tree():
     loss = pd.DataFrame(1 - np.eye(3), ["pump", "valve", "leak"], ["pump", "valve", "leak"])
     loss.loc["valve"] *= 1000
     assert set(SequentialTreeClassifier(1, loss=loss).fit(X, y).predict(X)) == {"valve"}
+
+
+@pytest.mark.parametrize(("parity", "model"), [(True, "rows"), (False, "independent")])
+def test_the_default_picks_the_model_that_made_the_rows(parity, model):
+    rng = np.random.default_rng(0)
+    y = rng.integers(0, 2, 150)
+    X = y[:, None] ^ (rng.random((150, 10)) < (0.5 if parity else 0.3))
+    if parity:
+        X = X[:, :3]
+        y = X[:, 0] ^ X[:, 1]
+    assert SequentialTreeClassifier(100).fit(X, y).model_ == model
+
+
+def test_a_search_that_cannot_finish_still_repeats_and_keeps_only_likely_tests():
+    X, y = load_digits(return_X_y=True)
+    one, two = (SequentialTreeClassifier(50, "independent", threads=n).fit(X[:300], y[:300]) for n in (1, 2))
+    assert one.solution_.status == "time_limit"
+    assert one.tree_.to_dict() == two.tree_.to_dict()
+    assert one.tree_.n_nodes < one.solution_.tree.n_nodes
+    assert 300 * one.tree_.reach[one.tree_.n_children > 0].min() >= 0.1
 
 
 def test_an_interrupted_search_interrupts_the_fit(monkeypatch):
