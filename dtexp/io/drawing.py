@@ -116,6 +116,7 @@ class Drawing:
         right = max(block.x + block.width for block in [*self._boxes.values(), self._notes]) + _MARGIN
         bottom = self._notes.y + self._notes.height + _PAD
         figure = Figure(figsize=(right / _POINTS_AN_INCH, bottom / _POINTS_AN_INCH), facecolor="white")
+        figure.add_axes((0, 0, 1, 1)).set_axis_off()  # a notebook shows no figure that lacks axes
         page = Affine2D().scale(1 / right, -1 / bottom).translate(0, 1) + figure.transFigure
         edges, thicknesses = [], []
         for node, box in self._boxes.items():
