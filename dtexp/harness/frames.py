@@ -11,7 +11,7 @@ from dtexp.harness.folders import TABLE, reference_study
 from dtexp.harness.run import NAME, SECTIONS, arguments
 from dtexp.harness.store import STORE, Record, check_version, read_records
 from dtexp.io.files import FilePath, replacing
-from dtexp.solution import relative_gap
+from dtexp.solution import OPTIMAL_GAP
 
 SEED = "problem.seed"
 
@@ -99,5 +99,6 @@ def _add_relative_error(runs: pd.DataFrame) -> None:
     same = [runs[name] for name in ("problem_id", "solver.max_depth") if name in runs]
     costs = runs["cost"].astype(float)
     runs["optimum"] = costs.where(runs["status"] == "optimal").groupby(same, dropna=False).transform("min")
-    errors = pd.Series(list(map(relative_gap, costs, runs["optimum"])), index=runs.index)
-    runs["relative_error"] = errors.where(runs["optimum"].notna() & costs.notna())
+    excess = costs - runs["optimum"]
+    # Only rounding is cleared: a cost truly below the optimum is a fault, and must show.
+    runs["relative_error"] = (excess / runs["optimum"]).mask(excess.abs() <= OPTIMAL_GAP * runs["optimum"], 0.0)

@@ -41,6 +41,7 @@ MAX_LINES = 28
 _DASHES = ("-", "--", ":", "-.")
 _TIMED_OUT: dict[str, Any] = {"marker": "x", "markersize": 9, "color": "black", "linestyle": "none", "zorder": 5}
 _MAX_TICKS = 12
+_PLOT_WIDTH, _LEGEND_MARGIN = 5.4, 0.3  # inches
 
 
 def plot(
@@ -89,10 +90,13 @@ def plot(
             axes.set_xlim(-0.5, len(categories) - 0.5)
         if left_out := len(runs) - len(shown):
             axes.set_title(f"{left_out} of {len(runs)} runs failed or have no value, and are left out", loc="left")
-        if handles := legend_handles(axes, shown):
-            axes.legend(handles=handles, loc="best" if ax else "upper left", bbox_to_anchor=None if ax else (1.01, 1))
-    figure = axes.get_figure(root=True)
-    assert figure is not None
+        figure = axes.get_figure(root=True)
+        assert figure is not None
+        handles = legend_handles(axes, shown)
+        if handles and ax:
+            ax.legend(handles=handles)
+        elif handles:
+            _legend_beside(figure, handles)
     return figure
 
 
@@ -156,6 +160,13 @@ def is_number(values: pd.Series) -> bool:
     """Say whether values belong on a scale, rather than in categories."""
     numeric = pd.api.types.is_numeric_dtype(values) and not pd.api.types.is_bool_dtype(values)
     return numeric and bool(values.map(math.isfinite).all())
+
+
+def _legend_beside(figure: Figure, handles: list[Any]) -> None:
+    """Add a legend and grow the figure to hold it, however long its labels are."""
+    box = figure.legend(handles=handles, loc="outside right upper").get_window_extent()
+    height = max(figure.get_figheight(), box.height / figure.dpi + _LEGEND_MARGIN)
+    figure.set_size_inches(_PLOT_WIDTH + box.width / figure.dpi, height)
 
 
 def _text(value: Any) -> str:

@@ -30,6 +30,8 @@ def test_relative_error_needs_a_proven_optimum_of_the_same_problem():
         [
             record(2.0, "optimal", seed=0),
             record(2.5, seed=0),
+            record(1.0, seed=0),
+            record(0.0, "optimal", seed=2),
             record(3.0, "optimal", max_depth=1, seed=0),
             record(4.0, max_depth=2, seed=0),
             record(2.0, "time_limit", seed=1),
@@ -37,7 +39,7 @@ def test_relative_error_needs_a_proven_optimum_of_the_same_problem():
             record(None, "failed", seed=0),
         ]
     )
-    assert list(runs["relative_error"]) == pytest.approx([0, 0.25, 0, *[math.nan] * 4], nan_ok=True)
+    assert list(runs["relative_error"]) == pytest.approx([0, 0.25, -0.5, 0, 0, *[math.nan] * 4], nan_ok=True)
 
 
 def test_text_stays_text_in_the_csv_and_comes_back_whole(tmp_path):
@@ -72,7 +74,7 @@ def test_a_plot_shows_timed_out_and_failed_runs():
     runs = to_frame([record(1, rho=4), record(2, "time_limit", rho=8), record(None, "failed", rho=16)])
     (ax,) = plot(runs, "rho").axes
     assert [line.get_xydata().tolist() for line in ax.lines if line.get_marker() == "x"] == [[[8, 2]]]
-    assert "timed-out" in ax.get_legend().get_texts()[0].get_text()
+    assert "timed-out" in ax.figure.legends[0].get_texts()[0].get_text()
     assert ax.get_title("left").startswith("1 of 3 runs failed")
 
 
