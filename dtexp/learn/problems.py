@@ -9,9 +9,10 @@ import numpy as np
 from scipy.special import softmax, xlogy
 
 from dtexp.checks import Floats, Ints
-from dtexp.evaluation import bind, joint_weights, prune
+from dtexp.evaluation import Binding, bind, joint_weights, prune
 from dtexp.learn.features import Rows, as_text
 from dtexp.learn.learned_tree import LearnedTree
+from dtexp.learn.pruning import cheapest_subtree
 from dtexp.learn.scans import TIE
 from dtexp.learn.splits import NO_BRANCH, NumericSplit, Split, n_branches, route
 from dtexp.problem import Problem
@@ -61,12 +62,26 @@ class Task:
         unsupported = (tree.test != LEAF) & (tree.reach * len(everyone) < _LEAST_ROWS)
         if unsupported.any():
             tree = prune(tree.cut(unsupported), problem)
-        return Fit(problem, solution, self._learned(tree, problem, found, data))
+        learned = self._learned(tree, problem, found, data)
+        if model == "rows" and self.alpha:
+            learned = self._without_flukes(learned, len(everyone))
+        return Fit(problem, solution, learned)
 
     def cost(self, tree: LearnedTree, data: Rows) -> float:
         """Return the total cost of a tree on some rows."""
         losses = self.loss[data.labels, tree.action[tree.leaves(data.values)]]
         return float(tree.features_read(data.values).sum(axis=0) @ self.costs + self.rho * losses.sum())
+
+    def _without_flukes(self, tree: LearnedTree, n_rows: int) -> LearnedTree:
+        """Prune as if each leaf had alpha more rows and got them wrong, since a small leaf may be right by chance."""
+        price = np.array([0.0 if split is None else self.costs[split.features[0]] for split in tree.splits])
+        spent = np.zeros(len(price))
+        for level in tree.levels[1:]:
+            spent[level] = spent[tree.parent[level]] + price[tree.parent[level]]
+        counts = n_rows * tree.weights
+        usual_loss = self.loss.sum() / max(np.count_nonzero(self.loss), 1)
+        losses = (counts @ self.loss).min(axis=1) + self.alpha * usual_loss
+        return cheapest_subtree(tree, counts.sum(axis=1) * spent + self.rho * losses)
 
     def _problem(self, found: "_Estimate", data: Rows) -> Problem:
         # Which ordinary branch is the default differs from node to node, so the problem marks none of them.
@@ -87,9 +102,7 @@ class Task:
     def _learned(self, tree: Tree, problem: Problem, found: "_Estimate", data: Rows) -> LearnedTree:
         """Return the solver's tree without the branches that cannot be reached, and with a default at each test."""
         binding = bind(tree, problem)
-        weights = np.zeros((tree.n_nodes, len(data.classes)))
-        for nodes, joint in joint_weights(tree, problem, binding):
-            weights[nodes] = joint @ found.class_shares
+        weights = _class_weights(tree, problem, binding, found)
         reach = weights.sum(axis=1).tolist()
         narrowed = cache(lambda test, kept, heaviest: _narrowed(self.tests[test], kept, heaviest))
         order = [0]
@@ -118,6 +131,7 @@ class _Estimate:
     likelihood: list[Floats]
     class_shares: Floats
     states: list[str] | None = None
+    outcomes: Ints | None = None  # [test, state], if no test is noisy
 
 
 def _independent(outcomes: list[Ints], widths: list[int], data: Rows, alpha: float) -> _Estimate:
@@ -150,7 +164,25 @@ def _joint(outcomes: list[Ints], widths: list[int], data: Rows, alpha: float) ->
             evidence += np.log(table.T)[test[examples]]
         counts += alpha * softmax(evidence, axis=1)
     likelihood = [np.eye(width)[test[examples]] for test, width in zip(outcomes, widths, strict=True)]
-    return _Estimate(prior, likelihood, counts / counts.sum(axis=1, keepdims=True))
+    shares = counts / counts.sum(axis=1, keepdims=True)
+    return _Estimate(prior, likelihood, shares, outcomes=np.array([test[examples] for test in outcomes], np.int64))
+
+
+def _class_weights(tree: Tree, problem: Problem, binding: Binding, found: _Estimate) -> Floats:
+    """Return the chance of each class together with reaching each node."""
+    weights = np.zeros((tree.n_nodes, found.class_shares.shape[1]))
+    if found.outcomes is None:
+        for nodes, joint in joint_weights(tree, problem, binding):
+            weights[nodes] = joint @ found.class_shares
+        return weights
+    # Each state has one path, and weighing every state at every node would take time quadratic in the rows.
+    states, nodes = np.arange(problem.n_states), np.zeros(problem.n_states, np.int64)
+    while True:
+        np.add.at(weights, nodes, found.prior[states, None] * found.class_shares[states])
+        states, nodes = states[tree.test[nodes] != LEAF], nodes[tree.test[nodes] != LEAF]
+        if not len(states):
+            return weights
+        nodes = tree.first_child[nodes] + found.outcomes[binding.test[nodes], states]
 
 
 def _counts(rows: Ints, n_rows: int, columns: Ints, n_columns: int) -> Floats:

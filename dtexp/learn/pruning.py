@@ -21,7 +21,7 @@ def pessimistic_errors(errors: Floats, totals: Floats, confidence: float) -> Flo
 
 
 def prune_pessimistically(tree: LearnedTree, confidence: float) -> LearnedTree:
-    return _cheapest(tree, pessimistic_errors(_training_errors(tree), tree.weights.sum(axis=1), confidence))
+    return cheapest_subtree(tree, pessimistic_errors(_training_errors(tree), tree.weights.sum(axis=1), confidence))
 
 
 def grow_with_reduced_error(grow: Grower, data: Rows, folds: Ints) -> LearnedTree:
@@ -30,7 +30,7 @@ def grow_with_reduced_error(grow: Grower, data: Rows, folds: Ints) -> LearnedTre
     if held_out.all():
         return grow(data)
     tree = grow(data.subset(~held_out))
-    return _cheapest(tree, _held_out_errors(tree, data.subset(held_out)))
+    return cheapest_subtree(tree, _held_out_errors(tree, data.subset(held_out)))
 
 
 def grow_with_best_strength(grow: Grower, data: Rows, folds: Ints) -> tuple[LearnedTree, float]:
@@ -47,7 +47,7 @@ def grow_with_best_strength(grow: Grower, data: Rows, folds: Ints) -> tuple[Lear
         errors += below[0]
     strength = float(strengths[errors.argmin()])
     tree = grow(data)
-    return _cheapest(tree, _training_errors(tree) + strength * n_rows), strength
+    return cheapest_subtree(tree, _training_errors(tree) + strength * n_rows), strength
 
 
 def stratified_folds(labels: Ints, n_folds: int, random: np.random.RandomState) -> Ints:
@@ -69,7 +69,7 @@ def _held_out_errors(tree: LearnedTree, data: Rows) -> Floats:
     return errors
 
 
-def _cheapest(tree: LearnedTree, leaf_costs: Floats) -> LearnedTree:
+def cheapest_subtree(tree: LearnedTree, leaf_costs: Floats) -> LearnedTree:
     return tree.cut(_stops(tree, leaf_costs[:, None])[:, 0])
 
 

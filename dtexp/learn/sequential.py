@@ -1,5 +1,6 @@
 """The estimator that hands rows to the solver."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from dtexp.learn.splits import n_branches
 from dtexp.options import SolverOptions
 
 _FOLDS = 5
+_ENOUGH_HELD_OUT = 2000  # rows, after which the other folds are skipped
 _TRIAL_EFFORT = 0.1
 
 
@@ -101,7 +103,8 @@ def _best_model(task: Task, data: Rows, max_depth: int | None) -> str:
     """Return the model whose greedy trees, which are quick to make, cost less on held-out rows."""
     folds = stratified_folds(data.labels, _FOLDS, np.random.RandomState(0))
     costs = dict.fromkeys(MODELS, 0.0)
-    for fold in np.unique(folds) if folds.any() else ():
+    n_trials = math.ceil(_FOLDS * _ENOUGH_HELD_OUT / len(folds))
+    for fold in np.unique(folds)[:n_trials] if folds.any() else ():
         for model in MODELS:
             fit = task.fit(data.subset(folds != fold), model, _TRIAL_EFFORT, method="greedy", max_depth=max_depth)
             costs[model] += task.cost(fit.learned, data.subset(folds == fold))

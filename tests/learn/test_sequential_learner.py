@@ -115,6 +115,17 @@ def test_a_search_that_cannot_finish_still_repeats_and_keeps_only_likely_tests()
     assert 300 * one.tree_.reach[one.tree_.n_children > 0].min() >= 0.1
 
 
+def test_smoothing_keeps_the_rows_model_from_fitting_noise():
+    rng = np.random.default_rng(0)
+    X = rng.integers(0, 2, (5000, 8))
+    y = X[:, 0] ^ (rng.random(5000) < 0.2)
+    train, test = (X[:200], y[:200]), (X[200:], y[200:])
+    exact, smooth = (SequentialTreeClassifier(200, "rows", alpha=alpha).fit(*train) for alpha in (0, 0.5))
+    assert smooth.tree_.n_leaves < exact.tree_.n_leaves
+    assert held_out_cost(smooth, *train).cost > held_out_cost(exact, *train).cost
+    assert held_out_cost(smooth, *test).cost < held_out_cost(exact, *test).cost
+
+
 def test_an_interrupted_search_interrupts_the_fit(monkeypatch):
     monkeypatch.setattr(problems, "solve", lambda *a, **k: replace(dtexp.solve(*a, **k), status="interrupted"))
     with pytest.raises(KeyboardInterrupt):
