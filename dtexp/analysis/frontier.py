@@ -14,21 +14,24 @@ from itertools import pairwise
 from typing import Any, Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from dtexp import checks
-from dtexp.analysis.explanation import explain
+from dtexp.analysis.explanation import Explanation, explain
 from dtexp.options import SolverOptions
 from dtexp.problem import Problem
 from dtexp.solvers import solve
 from dtexp.tree import LEAF, Tree
 
 TIME_LIMIT = 30.0
-_LEAST_SOLVES = 16  # no one solve gets more than this share of the time
+_LEAST_SOLVES = 16  # at first, no one solve gets more than this share of the time
+_MORE_TIME = 4
 _MOST_SOLVES = 200
 _RHO_STEP = 4.0
 _RUNGS, _RUNGS_FOR_A_LIMIT = 6, 12
+_LEAST_PROGRESS = 0.01  # of the way to a limit, for the next rung to be worth a solve
 _TREES_TRIMMED = 3
-_TOLERANCE = 1e-9
+_TOLERANCE, _NOISE = 1e-9, 1e-15
 
 
 @dataclass(frozen=True)
@@ -95,7 +98,7 @@ def frontier(
     if max_error is None:
         return Frontier(points, None, None, status, solves)
     # Every tree has W + rho D >= the bound at that rho, so D <= max_error bounds W.
-    least = max([0.0, *(bound - rho * max_error for rho, bound in search.bounds.items())])
+    least = max([0.0, *(bound - rho * max_error for rho, bound in search.bounds)])
     return Frontier(points, _cheapest_within(search.found, problem, max_error), least, status, solves)
 
 
@@ -104,10 +107,21 @@ class _Search:
         self.problem, self.max_error, self.options = problem, max_error, options
         self.seconds_a_solve, self.seconds_left = seconds / _LEAST_SOLVES, seconds
         self.found = [_untested(problem)]
-        self.bounds: dict[float, float] = {}
-        self.rungs = 0
+        self.bounds: list[tuple[float, float]] = []
+        self.tried: dict[float, bool] = {}  # whether time cut the solve at this rho short
+        self.rungs, self.loss_a_rung_ago = 0, math.inf
 
     def next_rho(self) -> float | None:
+        """Return the rho to solve at. If none is left but some solves ran out of time, start over with more."""
+        rho = self._untried_rho()
+        if rho is None and any(self.tried.values()):
+            self.tried = {rho: False for rho, was_cut in self.tried.items() if not was_cut}
+            self.seconds_a_solve *= _MORE_TIME
+            self.rungs, self.loss_a_rung_ago = 0, math.inf
+            return self._untried_rho()
+        return rho
+
+    def _untried_rho(self) -> float | None:
         """Climb a ladder of rhos, and fill in the widest gaps; with `max_error`, close in on it first."""
         hull = _hull(self.found)
         gaps = [pair for pair in pairwise(hull) if not self._tried(_break_even(*pair))]
@@ -116,11 +130,15 @@ class _Search:
             for left, right in gaps:
                 if _meets(right, self.max_error) and not _meets(left, self.max_error):
                     return _break_even(left, right)
-            rungs = _RUNGS if _meets(hull[-1], self.max_error) else _RUNGS_FOR_A_LIMIT
-        if self.rungs < rungs and not _meets(hull[-1], 0):
-            self.rungs += 1
+            progress = self.loss_a_rung_ago - hull[-1].loss
+            if not _meets(hull[-1], self.max_error) and progress > _LEAST_PROGRESS * (hull[-1].loss - self.max_error):
+                rungs = _RUNGS_FOR_A_LIMIT
+        while self.rungs < rungs and not _meets(hull[-1], 0):
+            self.rungs, self.loss_a_rung_ago = self.rungs + 1, hull[-1].loss
             prices = self.problem.test_costs[self.problem.test_costs > 0]
-            return float(prices.mean() if len(prices) else 1) / self.found[0].loss * _RHO_STEP**self.rungs
+            rho = float(prices.mean() if len(prices) else 1) / self.found[0].loss * _RHO_STEP**self.rungs
+            if not self._tried(rho):
+                return rho
         return _break_even(*max(gaps, key=_area)) if gaps else None
 
     def limit_reached(self) -> str | None:
@@ -135,13 +153,14 @@ class _Search:
         # The first solve may have had to compile, which its own time leaves out.
         self.seconds_left -= time.perf_counter() - start if self.bounds else solution.seconds
         self.found.append(Point(solution.tree, solution.test_cost, solution.loss, rho, solution.gap))
-        self.bounds[rho] = solution.lower_bound
+        self.bounds.append((rho, solution.lower_bound))
+        self.tried[rho] = solution.status == "time_limit"
         if callback:
             callback(self.found[-1])
         return "interrupted" if solution.status == "interrupted" else "complete"
 
     def _tried(self, rho: float) -> bool:
-        return any(math.isclose(rho, tried, rel_tol=1e-6) for tried in self.bounds)
+        return any(math.isclose(rho, tried, rel_tol=1e-6) for tried in self.tried)
 
 
 def _untested(problem: Problem) -> Point:
@@ -152,7 +171,7 @@ def _untested(problem: Problem) -> Point:
 
 
 def _meets(point: Point, max_error: float) -> bool:
-    return point.loss <= max_error * (1 + _TOLERANCE) + 1e-15
+    return point.loss <= max_error * (1 + _TOLERANCE) + _NOISE
 
 
 def _break_even(left: Point, right: Point) -> float:
@@ -186,34 +205,35 @@ def _cheapest_within(found: list[Point], problem: Problem, max_error: float) -> 
 
 
 def _trim(point: Point, problem: Problem, max_error: float) -> Point:
-    """Spend the loss left under the limit on dropping last tests, those that buy least for their cost first.
-
-    The result is usually off the hull, so no rho would have found it.
-    """
-    tree, explanation = point.tree, explain(point.tree, problem)
-    stop_loss = explanation.reach * explanation.stop_loss
-    price = dict(zip(problem.tests, problem.test_costs.tolist(), strict=True))
-    stops, slack = tree.test == LEAF, max_error - point.loss
-    last_tests: list[tuple[float, float, int]] = []
-
-    def offer(node: int) -> None:
-        children = tree.children(node)
-        saving = explanation.reach[node] * price[tree.tests[tree.test[node]]]
-        if saving > 0 and stops[children.start : children.stop].all():
-            harm = stop_loss[node] - stop_loss[children.start : children.stop].sum()
-            heapq.heappush(last_tests, (harm / saving, harm, node))
-
-    for node in np.flatnonzero(~stops).tolist():
-        offer(node)
-    while last_tests:
-        _, harm, node = heapq.heappop(last_tests)
-        if harm <= slack:
-            stops[node], slack = True, slack - harm
-            if node:
-                offer(tree.parent[node])
-    trimmed = tree.cut(stops)
-    if trimmed.n_nodes == tree.n_nodes:
+    """Spend the loss left under the limit on cutting branches. The result is off the hull, so no rho would find it."""
+    trimmed = point.tree.cut(_weakest_links(explain(point.tree, problem), max_error - point.loss))
+    if trimmed.n_nodes == point.tree.n_nodes:
         return point
     score = trimmed.evaluate(problem)
     growth = (score.test_cost + point.rho * score.loss) / (point.test_cost + point.rho * point.loss)
     return Point(trimmed, score.test_cost, score.loss, point.rho, max((1 + point.gap) * growth - 1, 0.0))
+
+
+def _weakest_links(explanation: Explanation, slack: float) -> NDArray[np.bool_]:
+    """Return the nodes to stop at: those that add least loss for the test cost saved, while the slack lasts."""
+    parent = explanation.tree.parent.tolist()
+    saving = (explanation.reach * explanation.test_cost_to_go).tolist()
+    harm = (explanation.reach * (explanation.stop_loss - explanation.loss_to_go)).tolist()
+    links = sorted((harm[node] / saved, node) for node, saved in enumerate(saving) if saved > 0)
+    stops = np.zeros(len(parent), bool)
+    while links:
+        ratio, node = heapq.heappop(links)
+        if harm[node] > slack + _NOISE or saving[node] <= _NOISE:
+            continue
+        if harm[node] / saving[node] > ratio:  # a cut below it has made this link stronger
+            heapq.heappush(links, (harm[node] / saving[node], node))
+            continue
+        above = [parent[node]]
+        while above[-1] >= 0:
+            above.append(parent[above[-1]])
+        if not stops[above[:-1]].any():
+            stops[node], slack = True, slack - harm[node]
+            for ancestor in above[:-1]:
+                harm[ancestor] -= harm[node]
+                saving[ancestor] -= saving[node]
+    return stops

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dtexp.analysis.case import TIME_LIMIT, Advice, Case
 from dtexp.cli import arguments, report
 from dtexp.io.wording import count, figure, likeliest, one_line
+from dtexp.solution import OPTIMAL_GAP
 
 _HELP = """Answer with an outcome or its first letters, or with:
   skip          the test is unavailable, so plan without it
@@ -126,7 +127,7 @@ def _state(case: Case) -> str:
 
 
 def _outlook(advice: Advice) -> str:
-    return f"To go: test cost {figure(advice.test_cost)}, cost {figure(advice.cost)}, gap {report.gap_text(advice.gap)}"
+    return f"Expected from here: test cost {figure(advice.test_cost)}, loss {figure(advice.loss, 3)}"
 
 
 def _conclusion(case: Case, advice: Advice) -> str:
@@ -136,5 +137,7 @@ def _conclusion(case: Case, advice: Advice) -> str:
     if case.results:
         lines.append(f"From {count(len(case.results), 'result')}, costing {figure(spent)}.")
     if advice.test is None and advice.loss > 0:
-        lines.append(f"At rho {problem.rho:g}, no further test was found to be worth its cost.")
+        lines.append(f"No further test was found to be worth its cost at --rho {problem.rho:g}, the price of an error.")
+        if advice.gap > OPTIMAL_GAP:
+            lines.append("That is not proven: a longer --time-limit may find one.")
     return "\n".join(lines)

@@ -1,7 +1,6 @@
 """Describe a problem and a tree at the terminal."""
 
 import argparse
-import math
 
 import numpy as np
 
@@ -10,6 +9,7 @@ from dtexp.analysis.limits import indistinguishable_states
 from dtexp.io.text import TEXT_LEAVES, tree_to_text
 from dtexp.io.wording import columns, count, figure, one_line, percent
 from dtexp.problem import Problem
+from dtexp.solution import OPTIMAL_GAP
 
 _MOST_GROUPS, _MOST_NAMES, _MOST_ROWS, _MATRIX_SIDE = 10, 8, 20, 12
 
@@ -26,7 +26,7 @@ def heading(path: str, problem: Problem, with_rho: bool = True) -> str:
 
 
 def gap_text(gap: float) -> str:
-    return "no bound" if math.isinf(gap) else percent(gap if gap > 1e-9 else 0)
+    return ">999%" if gap >= 9.99 else percent(gap if gap > OPTIMAL_GAP else 0)
 
 
 def twins(problem: Problem) -> str:

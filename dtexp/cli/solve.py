@@ -88,7 +88,7 @@ def _why_no_tests(args: argparse.Namespace, problem: Problem, solution: Solution
     rho = break_even_rho(problem)
     if math.isinf(rho):
         return "No test is worth running at this rho, and at any rho no single test would change the action."
-    hint = f"One test alone pays above rho {figure(rho)}; `dtexp frontier` shows the whole trade-off."
+    hint = f"Testing pays above rho {figure(rho)}, and perhaps sooner; `dtexp frontier` shows the trade-off."
     if solution.status == "optimal":
         return f"rho {problem.rho:g} is too low for any test to be worth running.\n{hint}"
     return f"The search found no test worth running; rho {problem.rho:g} may be too low.\n{hint}"

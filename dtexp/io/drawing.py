@@ -25,6 +25,7 @@ _POINTS_AN_INCH = 72
 _DPI, _MAX_PIXELS = 130, 60e6
 _NAME_SIZE, _SMALL_SIZE, _LEADING = 10.0, 8.0, 1.25
 _TEST_COLUMNS, _ACTION_COLUMNS, _OUTCOME_COLUMNS, _NOTE_COLUMNS = 24, 44, 18, 110
+_WORD_COLUMNS = 36  # only a longer word is broken
 _PAD, _GAP, _STEM, _MARGIN = 4.0, 5.0, 8.0, 12.0
 _INK, _FAINT_INK, _EDGE = "#1b1f24", "#4d5661", "#8894a2"
 _TEST_STYLE = {"facecolor": "#e3edf9", "edgecolor": "#4a78b0"}
@@ -158,4 +159,6 @@ def _without_glyph_warnings() -> Iterator[None]:
 
 
 def _wrap(text: str, n_columns: int) -> list[str]:
+    longest_word = max(map(width, text.split()), default=0)
+    n_columns = max(n_columns, min(longest_word, _WORD_COLUMNS))
     return textwrap.wrap(text, max(1, n_columns * len(text) // max(1, width(text))))

@@ -135,6 +135,17 @@ def test_the_frontier_stops_early_and_keeps_what_it_has(random_problem, monkeypa
     assert result.points
 
 
+def test_the_frontier_gives_spare_time_to_solves_that_lacked_it(random_problem, monkeypatch):
+    def solve_that_needs_five_seconds(problem, time_limit):
+        if time_limit >= 5:
+            return dtexp.solve(problem)
+        return dataclasses.replace(dtexp.solve(problem, max_depth=0), status="time_limit")
+
+    expected = [point.loss for point in dtexp.frontier(random_problem(0)).points]
+    monkeypatch.setattr(frontier_module, "solve", solve_that_needs_five_seconds)
+    assert [point.loss for point in dtexp.frontier(random_problem(0)).points] == pytest.approx(expected)
+
+
 @pytest.mark.parametrize("seed", SEEDS)
 def test_advice_is_optimal_whatever_is_known_or_unavailable(random_problem, seed):
     problem, rng = random_problem(seed, n_tests=4).replace(rho=80), np.random.default_rng(seed)
@@ -169,3 +180,10 @@ def test_a_repeatable_test_counts_each_time_and_toward_the_depth_limit():
     case = dtexp.Case(problem, max_depth=2).observe("t1", 1).observe("t1", 1)
     assert case.posterior == pytest.approx([1 / 17, 16 / 17])
     assert case.advise().test is None
+
+
+def test_spare_error_gives_up_whole_branches_before_last_tests():
+    # Naming half of 16 states costs 1 + 3/2 tests. Skipping every last test costs 3, for the same error.
+    bits = (np.arange(16) >> np.arange(4)[:, None] & 1).astype(float)
+    result = dtexp.frontier(dtexp.Problem([1 / 16] * 16, np.stack([1 - bits, bits], axis=-1)), max_error=0.5)
+    assert result.within_limit.test_cost <= 2.5
