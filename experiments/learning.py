@@ -107,7 +107,7 @@ def _losses(folds: pd.DataFrame, cost: pd.DataFrame, page: Report) -> None:
         if excess.mean() > 1e-9:
             losses.append([data, rho, paired[DEFAULT].mean(), rival, paired[rival].mean(), excess.mean(), excess.sem()])
     page.text(
-        f"## Where we lose\n\nAn outside or classic learner costs less than `{DEFAULT}` in {len(losses)} of "
+        f"## Where we lose\n\nAnother kind of learner costs less than `{DEFAULT}` in {len(losses)} of "
         f"{len(compared)} settings. The standard error is that of the differences, fold by fold."
     )
     if losses:
@@ -121,7 +121,8 @@ def _panels(rows: pd.DataFrame, measure: str, label: str) -> Figure:
     across, down = min(len(names), _PANELS_ACROSS), math.ceil(len(names) / _PANELS_ACROSS)
     figure = Figure(figsize=(1.4 + 2.7 * across, 2.6 * down))
     for position, name in enumerate(names):
-        ax = figure.add_subplot(down, across, position + 1)
+        shared = figure.axes[0] if position and measure == "seconds" else None
+        ax = figure.add_subplot(down, across, position + 1, sharey=shared)
         table = _by_learner(rows[rows["data"] == name], measure, ["rho"]).sort_index()
         for learner in table:
             ax.plot(table.index, table[learner], label=learner, **_style(learner))
