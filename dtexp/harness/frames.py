@@ -72,9 +72,12 @@ def _read_csv(path: Path) -> pd.DataFrame:
         runs = pd.read_csv(
             path, dtype=dict.fromkeys(_TEXT, str), keep_default_na=False, na_values=[""], low_memory=False
         )
+        # Blank rows and totals that a spreadsheet added are no runs.
+        runs = runs[runs["run_id"].str.fullmatch("[0-9a-f]+", na=False)].reset_index(drop=True)
         version = int(runs["format_version"].max())
     except (ValueError, KeyError):
-        raise ValueError(f"{path} is not a table of runs as dtexp-run writes it") from None
+        layout = "commas, a first line with run_id and format_version, and a line a run"
+        raise ValueError(f"{path} is not a table of runs as dtexp-run writes it, with {layout}") from None
     check_version(path, version)
     return _replace_in_text(runs, _FORMULA + "'", "")
 

@@ -4,7 +4,7 @@ import logging
 import sys
 import warnings
 from collections.abc import Iterator, Mapping
-from contextlib import closing
+from contextlib import closing, contextmanager
 from importlib import import_module
 from types import ModuleType
 from typing import Any
@@ -55,9 +55,10 @@ class Sweep:
     def run(self, as_reference: bool = False) -> pd.DataFrame:
         """Run what the folder lacks, write runs.csv and the report, and return this grid's rows."""
         folders.check_folder(self.folder, self.study["name"], self._overrides, as_reference, redraw=False)
-        module = self._study_module()
         backend = build("backend", self.grid.options["backend"])
-        tasks = make_tasks(self.grid.runs)
+        with self._naming_extras():
+            module = self._study_module()
+            tasks = make_tasks(self.grid.runs)
         folders.open_folder(self.folder, self.study["name"], as_reference)
         stored = store.read_records(self.folder)
         resume = self.grid.options["resume"]
@@ -105,8 +106,17 @@ class Sweep:
         try:
             return import_module(self.study["module"])
         except ImportError as error:
-            extras = f' (it needs pip install ".[{",".join(self.study["extras"])}]")' if self.study["extras"] else ""
-            raise ValueError(f"cannot import the study {self.study['module']}: {error}{extras}") from None
+            raise ValueError(f"cannot import the study {self.study['module']}: {error}") from error
+
+    @contextmanager
+    def _naming_extras(self) -> Iterator[None]:
+        """Add the study's optional dependencies to an error that a missing module caused."""
+        try:
+            yield
+        except ValueError as error:
+            if isinstance(error.__cause__, ImportError) and (extras := ",".join(self.study["extras"])):
+                raise ValueError(f'{error} (this study needs pip install ".[{extras}]")') from error
+            raise
 
     def _own_rows(self, runs: pd.DataFrame) -> pd.DataFrame:
         """Return this grid's rows in its order, without the settings that only other sweeps have."""

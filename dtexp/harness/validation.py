@@ -53,7 +53,7 @@ def _check_call(name: str, section: Mapping[str, Any], *leading: Any) -> None:
     try:
         target = function(section[TARGET])
     except (ImportError, AttributeError, ValueError) as error:
-        raise ValueError(f"{name}: cannot import {section[TARGET]}: {error}") from None
+        raise ValueError(f"{name}: cannot import {section[TARGET]}: {error}") from error
     try:
         inspect.signature(target).bind(*leading, **arguments(section))
     except TypeError as error:

@@ -47,6 +47,8 @@ def test_text_stays_text_in_the_csv_and_comes_back_whole(tmp_path):
     write_csv(to_frame(record(-0.1 - 0.2, path=path) for path in paths), tmp_path / "runs.csv")
     with (tmp_path / "runs.csv").open(encoding="utf-8") as file:
         assert not any(row["problem.path"].startswith(("=", "-")) for row in csv.DictReader(file))
+    with (tmp_path / "runs.csv").open("a") as file:
+        file.write(",,,\nTotal,,,40\n")
     runs = load_runs(tmp_path)
     assert list(runs["problem.path"]) == paths
     assert set(zip(runs["run_id"], runs["cost"], strict=True)) == {("12e345", -0.1 - 0.2)}

@@ -126,6 +126,7 @@ def test_every_option_of_the_solver_is_a_setting():
         ("problem.rho=interval(1,2)", "cannot sweep"),
         ("problem.rho=${problem.nothing}", "problem.nothing"),
         ("problem.seed=range(2000) problem.rho=range(2000)", "more than 1,000,000 runs"),
+        ("experiment.module=absent experiment.extras=[peers]", 'pip install ".[peers]"'),
         ("resume=maybe", "resume must be one of"),
         ("--config-dir absent", "no config folder"),
     ],
