@@ -16,9 +16,9 @@ from dtexp.solvers import solve
 _WHY_STOPPED = {
     "optimal": "optimal: no tree costs less",
     "within_epsilon": "proven to be within --epsilon of the optimum",
-    "time_limit": "time limit; a longer --time-limit may lower the cost or the gap",
+    "time_limit": "time limit; a longer one may lower the cost or the gap",
     "interrupted": "interrupted; this is the best tree so far",
-    "heuristic": "the method ran its course, without proving the optimum",
+    "heuristic": "the method ran its course, or filled --memory-limit, without a proof",
 }
 
 
@@ -63,12 +63,15 @@ def _print_json(args: argparse.Namespace, problem: Problem, solution: Solution) 
 
 def _print_text(args: argparse.Namespace, problem: Problem, solution: Solution) -> None:
     tree, explanation = solution.tree, explain(solution.tree, problem)
+    why_stopped = _WHY_STOPPED[solution.status]
+    if args.work_limit is not None:
+        why_stopped = why_stopped.replace("time limit", "time or work limit")
     summary = [
         *report.scores(explanation),
         report.total_cost(explanation),
         ["Proven gap", f"{report.gap_text(solution.gap)} (no tree costs less than {figure(solution.lower_bound, 7)})"],
         ["Size", f"{count(tree.n_nodes - tree.n_leaves, 'step')}, at most {count(tree.height, 'test')} a case"],
-        ["Stopped", f"{_WHY_STOPPED[solution.status]} ({solution.seconds:.2f} s)"],
+        ["Stopped", f"{why_stopped} ({solution.seconds:.2f} s)"],
     ]
     report.print_blocks(
         report.heading(args.table, problem),

@@ -10,7 +10,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import ParseError
-from zipfile import BadZipFile
+from zipfile import BadZipFile, ZipFile
 
 import openpyxl
 from openpyxl.cell import WriteOnlyCell
@@ -19,6 +19,7 @@ from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 from dtexp.io.files import FilePath
 
 MAX_ROWS, MAX_COLUMNS, MAX_CHARACTERS = 1 << 20, 1 << 14, 32_767
+MAX_UNPACKED_GB = 4  # about 100 million cells, and known without parsing them
 _ROWS_SEARCHED = 50
 
 
@@ -29,6 +30,8 @@ def read_workbook(path: FilePath, sheet: str | None) -> tuple[str | None, Iterat
     """
     content = io.BytesIO(Path(path).read_bytes())
     with _reporting_damage(path), warnings.catch_warnings():
+        if sum(part.file_size for part in ZipFile(content).infolist()) > MAX_UNPACKED_GB * 1e9:
+            raise ValueError(f"{path}: the workbook unpacks to more than {MAX_UNPACKED_GB} GB, which is the limit")
         warnings.simplefilter("ignore")  # about styles and extensions, which are not read
         book = openpyxl.load_workbook(content, read_only=True, data_only=True)
     page = _find_sheet(path, book, sheet)

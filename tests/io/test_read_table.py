@@ -3,7 +3,7 @@ import openpyxl
 import pytest
 
 import dtexp
-from dtexp.io import sheet
+from dtexp.io import sheet, workbook
 from dtexp.io.numerals import parse_number
 
 CLEAN = "test,cost,pump,valve,sensor\nprior,,30,40,30\npressure,1,0.9,0.8,0.4\nleak,2.5,0.8,0.2,0\n"
@@ -166,6 +166,10 @@ def test_the_size_limit(write, monkeypatch):
     assert_is_clean(dtexp.read_problem(write(CLEAN)))
     with pytest.raises(ValueError, match="more than 20 cells"):
         dtexp.read_problem(write(CLEAN + "noise,1,1,1,1\n"))
+    monkeypatch.setattr(workbook, "MAX_UNPACKED_GB", 1e-6)
+    dtexp.write_problem(dtexp.read_problem(write(CLEAN)), path := write("", "table.xlsx"))
+    with pytest.raises(ValueError, match="unpacks to more than"):
+        dtexp.read_problem(path)
 
 
 @pytest.mark.parametrize(
