@@ -9,7 +9,7 @@ from dtexp import checks
 from dtexp.checks import Floats
 from dtexp.problem import Problem
 
-MOST_RARE_PAIRS = 16  # beyond this, rounding errors would choose greedy's tests
+MOST_RARE_PAIRS = 16  # keeps the rarest faults well above rounding errors
 
 
 def decoys(size: int) -> Problem:

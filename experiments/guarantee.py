@@ -57,19 +57,19 @@ def finding(runs: pd.DataFrame) -> str:
     known = runs.drop_duplicates("run_id").dropna(subset="percent")
     if known.empty:
         return "No run finished on a problem whose optimum is proven."
+    shares, largest = 100 * known["percent"] / known["promise"], runs[runs[N] == runs[N].max()]
     text = (
-        f"In {len(known):,} runs the error averaged {figures(100 * (known['percent'] / known['promise']).mean(), 2)}% "
-        f"of ε and reached {figures(100 * (known['percent'] / known['promise']).max(), 2)}% of it, and no tree was "
-        f"higher than {known['height'].max():g} while h went up to {known['h'].max()}"
+        f"In {len(known):,} runs the error averaged {figures(shares.mean(), 2)}% of ε and reached "
+        f"{figures(shares.max(), 2)}% of it; at N = {runs[N].max():g}, no tree was higher than "
+        f"{largest['height'].max():g} while h went up to {largest['h'].max()}"
     )
-    table = growth(runs)
-    for solver, rows in table[table["N"] == table["N"].max()].groupby("Solver", sort=False):
+    for solver, rows in growth(largest).groupby("Solver", sort=False):
         powers = [
             f"{row['Power']:.1f} of {row['In']}"
             + (f" (to {row['To']:g}, and then timed out)" * bool(row["Timed out at"]))
             for row in rows.to_dict("records")
         ]
-        text += f"; at N = {table['N'].max():g}, the work of {solver} grew like the power {' and '.join(powers)}"
+        text += f"; the work of {solver} grew like the power {' and '.join(powers)}"
     return f"{text}."
 
 
