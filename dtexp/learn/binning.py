@@ -48,17 +48,7 @@ def _best_cut(values: Floats, labels: Ints) -> list[tuple[float, float, Floats, 
     """Return (bits saved, cut, values, labels) in a list, which is empty if the cut takes more bits than it saves."""
     class_weights = np.bincount(labels).astype(float)
     scores = threshold_scores(INFORMATION_GAIN, values[None], labels, np.ones(len(labels)), class_weights, 1.0)[0]
-    if not scores[CHOICES]:
-        return []
-    # The length of a cut's description, by Fayyad and Irani's rule.
-    is_low = values <= scores[LOW]
-    description = math.log2(len(labels) - 1) + math.log2(3 ** int(np.count_nonzero(class_weights)) - 2)
-    description += _code_book(labels[is_low]) + _code_book(labels[~is_low]) - _code_book(labels)
+    # To describe a cut, name its place, and the side that each class leans to.
+    description = math.log2(max(scores[CHOICES], 1)) + np.count_nonzero(class_weights)
     saved = scores[GAIN] * len(labels) - description
     return [(saved, cut_between(scores[LOW], scores[HIGH]), values, labels)] if saved > 0 else []
-
-
-def _code_book(labels: Ints) -> float:
-    """Return the number of classes present times their entropy."""
-    shares = np.unique(labels, return_counts=True)[1] / len(labels)
-    return -len(shares) * float(shares @ np.log2(shares))

@@ -100,12 +100,12 @@ class SequentialTreeClassifier(TreeClassifier):
 
 
 def _best_model(task: Task, data: Rows, max_depth: int | None) -> str:
-    """Return the model whose greedy trees, which are quick to make, cost less on held-out rows."""
+    """Return the model whose trees, after a short search, cost less on held-out rows."""
     folds = stratified_folds(data.labels, _FOLDS, np.random.RandomState(0))
     costs = dict.fromkeys(MODELS, 0.0)
     n_trials = math.ceil(_FOLDS * _ENOUGH_HELD_OUT / len(folds))
     for fold in np.unique(folds)[:n_trials] if folds.any() else ():
         for model in MODELS:
-            fit = task.fit(data.subset(folds != fold), model, _TRIAL_EFFORT, method="greedy", max_depth=max_depth)
+            fit = task.fit(data.subset(folds != fold), model, _TRIAL_EFFORT, max_depth=max_depth, threads=1)
             costs[model] += task.cost(fit.learned, data.subset(folds == fold))
     return min(MODELS, key=costs.__getitem__)
