@@ -13,10 +13,10 @@ import math
 from dtexp.options import SolverOptions
 from dtexp.problem import Problem
 from dtexp.solvers.jit import inlined, search_kernel
-from dtexp.solvers.lanes import HUGE
+from dtexp.solvers.lanes import HUGE, least_of
 from dtexp.solvers.model import Model, place_of
 from dtexp.solvers.run import Run
-from dtexp.solvers.scan import least_of, scan
+from dtexp.solvers.scan import scan
 from dtexp.solvers.search import NONE, SETTLED, Search
 from dtexp.solvers.stack import (
     ascend,
@@ -26,10 +26,10 @@ from dtexp.solvers.stack import (
     open_branches,
     open_test,
     raise_lower,
-    start_pass,
     top_frame,
     top_node,
 )
+from dtexp.solvers.worker import Pass, Worker
 
 
 def approximate(problem: Problem, options: SolverOptions, run: Run) -> None:
@@ -40,9 +40,7 @@ def approximate(problem: Problem, options: SolverOptions, run: Run) -> None:
     search = run.new_search(model, bounds_by_entropy=is_fast, follows_paper=True)
     search.is_listed_order = options.order == "listed" or not is_fast
     search.leaf_ratio = _leaf_ratio(problem)
-    start_pass(search, options.epsilon)
-    run.finish_pass(search, follow_procedure)
-    run.raise_lower(search.best_cost / (1 + options.epsilon) - search.negligible)
+    run.finish(Worker(search, iter([Pass(follow_procedure, options.epsilon)])))
 
 
 def _leaf_ratio(problem: Problem) -> float:

@@ -1,106 +1,111 @@
-"""The default solver: a first tree, a short try at a proof, and then two searches that close the gap from both sides.
+"""The default solver: one search proves lower bounds while another grows better trees.
 
-The two searches share nothing while they run. They take slices of equal work and compare notes in between, so the
-result is the same on one core as on two.
+The prover starts alone, with a greedy tree and a short try at a proof, which is all that most problems need.
+After that the two share nothing while they run. They take slices of equal work and compare notes in between, so
+the result is the same on one core as on two.
 """
 
 import math
 import os
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
 
 from dtexp.options import SolverOptions
 from dtexp.problem import Problem
-from dtexp.solvers.greedy import first_effort
+from dtexp.solvers.bayes import bayes_bound, bayes_work
+from dtexp.solvers.capacity import add_capacity_bound
+from dtexp.solvers.greedy import first_effort, greedy_passes
 from dtexp.solvers.lanes import HUGE
 from dtexp.solvers.model import Model
-from dtexp.solvers.noise import add_noise_bounds
+from dtexp.solvers.pairs import add_pair_bound
 from dtexp.solvers.prover import prove
 from dtexp.solvers.rollouts import RACE, grow
-from dtexp.solvers.run import SLICE, Run, advance
-from dtexp.solvers.search import P, Search
-from dtexp.solvers.stack import start_pass
+from dtexp.solvers.run import SLICE, Run
+from dtexp.solvers.search import Search
+from dtexp.solvers.table import forget_grades
+from dtexp.solvers.worker import Pass, Worker
 
 _PROVER_MEMORY = 0.7
-_FIRST_TREE_EFFORT = 128.0
-_SHORT_PROOF_WORK = 2 * SLICE
-_MOST_EFFORT = 1e18
+_LEAST_GREEDY_GAIN = 0.01
+_SHORT_PROOF_WORK = SLICE
+_FIRST_STEPS = 32  # the first step of the lower bound is this part of the gap
+_PASS_GROWTH = 2.0
+_OVERRUN = 24.0  # times the work of the last pass, at which a step is given up for a smaller one
+_FIRST_RACE, _RACE_STEP, _LAST_RACE = 256.0, 4.0, 1e18
+_RACE_CELLS, _FEWEST_RACE_TESTS = 100_000, 128  # past so many outcomes times states, races use only some tests
 
 
 def branch_and_bound(problem: Problem, options: SolverOptions, run: Run) -> None:
-    model = Model(problem, options.max_depth, simplify=True)
-    prover = run.new_search(model, _PROVER_MEMORY, bounds_by_entropy=options.bound == "entropy")
-    prover.growth = RACE
-    start_pass(prover, min(_FIRST_TREE_EFFORT, first_effort(prover)))
-    run.finish_pass(prover, grow)
-    if run.lower < _goal(run):
+    model, by_entropy = Model(problem, options.max_depth, simplify=True), options.bound == "entropy"
+    search = run.new_search(model, _PROVER_MEMORY, by_entropy)
+    prover = Worker(search, _proof_passes(search, run))
+    while search.work < _SHORT_PROOF_WORK:
+        prover.advance(run.slice)
+        run.report()
+        if prover.is_done or run.lower >= run.goal:
+            return
         run.check_limits()
-        start_pass(prover, _goal(run) if options.epsilon else HUGE)
-        run.finish_pass(prover, prove, prover.work + _SHORT_PROOF_WORK)
-    if run.lower < _goal(run) and not prover.is_settled:
-        run.check_limits()
-        if options.bound == "noise":
-            add_noise_bounds(model)
-        grower = run.new_search(model, 1 - _PROVER_MEMORY, bounds_by_entropy=options.bound == "entropy")
-        _close_gap(_Climb(prover, run), _Race(grower), run)
+    if options.bound == "noise":
+        add_capacity_bound(model)
+        add_pair_bound(model)
+    search = run.new_search(_model_for_races(search, options.max_depth), 1 - _PROVER_MEMORY, by_entropy)
+    _close_gap(prover, Worker(search, _race_passes(search, run)), run)
 
 
-def _goal(run: Run) -> float:
-    """Return the lower bound that would prove the best tree good enough."""
-    offset, epsilon = run.searches[0].model.unavoidable_cost, run.options.epsilon
-    return min((run.cost + offset) / (1 + epsilon) * (1 + 1e-12) - offset, run.cost * (1 - 1e-12))
-
-
-class _Climb:
-    """Raises the lower bound in steps, sized so that each takes a fair part of the work of all before it."""
-
-    def __init__(self, search: Search, run: Run) -> None:
-        self.search, self.goal = search, _goal(run)
-        self.step = (self.goal - search.best_lower) / 16
-        self._start_step()
-
-    def _start_step(self) -> None:
-        self.work_before, self.aim = self.search.work, min(self.search.best_lower + self.step, self.goal)
-        start_pass(self.search, self.aim)
-
-    def advance(self, work: int, goal: float) -> None:
-        search, until, self.goal = self.search, self.search.work + work, goal
-        while search.work < until and search.best_lower < goal and not search.is_settled:
-            advance(search, prove, until)
-            growth = search.work / self.work_before - 1
-            if search.is_finished:
-                self.step *= min(2.0, max(0.5, P[7] / max(growth, 1e-9)) ** 0.7)
-            elif growth > 6 * P[7]:
-                self.step /= 3
-            elif self.aim <= goal:
-                continue
-            self._start_step()
-
-
-class _Race:
-    """Grows the tree again and again, each time with more effort."""
-
-    def __init__(self, search: Search) -> None:
-        self.search, self.effort = search, first_effort(search)
-        search.growth = RACE
-        start_pass(search, self.effort)
-
-    def advance(self, work: int) -> None:
-        search, until = self.search, self.search.work + work
-        while search.work < until and self.effort < _MOST_EFFORT:
-            advance(search, grow, until)
-            if search.is_finished:
-                self.effort *= P[8]
-                start_pass(search, self.effort)
-
-
-def _close_gap(climb: _Climb, race: _Race, run: Run) -> None:
+def _close_gap(prover: Worker, racer: Worker, run: Run) -> None:
+    model = prover.search.model
+    bayes_due = bayes_work(model.problem) if run.options.bound == "noise" else math.inf
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    is_parallel = (run.options.threads or cores) > 1
     with ThreadPoolExecutor(1) as second_core:
-        while run.lower < (goal := _goal(run)) and not climb.search.is_settled:
+        while run.lower < run.goal and not prover.is_done:
             run.check_limits()
             work = math.ceil(run.slice / 2)
-            racing = second_core.submit(race.advance, work) if is_parallel else None
-            climb.advance(work, goal)
-            racing.result() if racing else race.advance(work)
+            racing = second_core.submit(racer.advance, work) if (run.options.threads or cores) > 1 else None
+            prover.advance(work)
+            if racing:
+                racing.result()
+            else:
+                racer.advance(work)
+            if run.work >= bayes_due:  # by now it at most doubles the time
+                run.lower, bayes_due = max(run.lower, bayes_bound(model.problem) - model.unavoidable_cost), math.inf
             run.report()
+
+
+def _proof_passes(search: Search, run: Run) -> Iterator[Pass]:
+    """After the short proof, raise the bound in steps, sized so that each takes about twice the work of the last."""
+    yield from greedy_passes(search, _LEAST_GREEDY_GAIN)
+    forget_grades(search)
+    yield Pass(prove, run.goal_for(search.best_cost) if run.options.epsilon else HUGE, _SHORT_PROOF_WORK)
+    step, usual_work = (search.best_cost - search.best_lower) / _FIRST_STEPS, SLICE / 16
+    while not search.is_settled and search.best_lower < (goal := min(run.goal, run.goal_for(search.best_cost))):
+        work_before = search.work
+        yield Pass(prove, min(search.best_lower + step, goal), _OVERRUN * usual_work)
+        if search.is_finished:
+            growth = (search.work - work_before) / usual_work
+            step *= min(1.5, max(0.5, math.sqrt(_PASS_GROWTH / growth)))
+            usual_work *= max(1.0, growth)
+        else:
+            step, usual_work = step / 3, usual_work * 2
+
+
+def _race_passes(search: Search, run: Run) -> Iterator[Pass]:
+    if not search.model.has_all_tests:
+        yield from greedy_passes(search, _LEAST_GREEDY_GAIN)
+        forget_grades(search)
+    search.growth, effort = RACE, min(_FIRST_RACE, first_effort(search))
+    while effort < _LAST_RACE:
+        search.cost_scale = min(run.cost, search.best_cost)
+        yield Pass(grow, effort)
+        effort *= _RACE_STEP
+
+
+def _model_for_races(prover: Search, max_depth: int | None) -> Model:
+    """On a huge table, trees come far sooner from the tests that are rated best at the root."""
+    model = prover.model
+    n_tests = max(_FEWEST_RACE_TESTS, model.n_tests * _RACE_CELLS // model.likelihood.size)
+    if 2 * n_tests > model.n_tests:
+        return model
+    best = np.argsort(prover.root_ratings.ravel()[: model.n_tests], kind="stable")[:n_tests]
+    return Model(model.problem, max_depth, simplify=True, only_tests=model.original_test[best])

@@ -151,10 +151,10 @@ def _kraft_term(share: Lanes, discard_bits: float) -> Lanes:
 def kraft_bound(class_weights: Floats, n_classes: int, mass: Lanes, bit_cost: float, discard_cost: float) -> Lanes:
     """Bound the same minimum in linear time, which is the tighter way when many classes matter.
 
-    A test is worth at most ceil(log2 outcomes) binary questions, each at `bit_cost` or more, and the numbers of questions l of the classes that
-    are kept obey Kraft's inequality, sum(2^-l) <= 1. Adding m (sum(2^-l) - 1), which is not positive, lets each
-    class of weight w choose alone between the least w l + m 2^-l and being discarded. Any m > 0 gives a bound;
-    m = mass / ln 2 gives at least the entropy where nothing is discarded.
+    A test is worth at most ceil(log2 outcomes) binary questions, each at `bit_cost` or more, and the numbers of
+    questions l of the classes that are kept obey Kraft's inequality, sum(2^-l) <= 1. Adding m (sum(2^-l) - 1),
+    which is not positive, lets each class of weight w choose alone between the least w l + m 2^-l and being
+    discarded. Any m > 0 gives a bound; m = mass / ln 2 gives at least the entropy where nothing is discarded.
     """
     discard_bits = min(discard_cost / max(bit_cost, TINY), 1e6)
     to_share = math.log(2) / maximum(mass, TINY)

@@ -18,7 +18,7 @@ from numba.core.typing.templates import AbstractTemplate, infer_global, signatur
 from numba.extending import intrinsic, lower_builtin, models, register_model
 
 from dtexp.checks import Floats
-from dtexp.solvers.jit import Function
+from dtexp.solvers.jit import Function, inlined
 
 WIDTH = 8
 HUGE = 1e300  # stands for "no such thing"; unlike infinity it survives a product with 0
@@ -237,6 +237,18 @@ def store(typing_context: Any, matrix: Any, row: Any, lanes: Any) -> Any:
         builder.store(values[2], _row_pointer(context, builder, matrix, *values[:2]), align=8)
 
     return types.void(matrix, types.int64, lanes), emit
+
+
+@inlined
+def least_of(matrix: Floats, n_rows: int) -> tuple[int, float]:
+    """Return the first flat position of the least value in the first rows of a matrix, and that value."""
+    least, positions = spread(HUGE), spread(0.0)
+    for row in range(n_rows):
+        values = load(matrix, row)
+        positions = if_less(values, least, counting_from(row * WIDTH), positions)
+        least = minimum(values, least)
+    value = least_lane(least)
+    return int(least_lane(if_less(value, least, HUGE, positions))), value
 
 
 def empty_rows(*shape: int) -> Floats:

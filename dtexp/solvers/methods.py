@@ -11,7 +11,8 @@ from dtexp.solvers import jit
 from dtexp.solvers.approx import approximate
 from dtexp.solvers.branch_and_bound import branch_and_bound
 from dtexp.solvers.greedy import greedy
-from dtexp.solvers.run import Run, Stop
+from dtexp.solvers.run import Run
+from dtexp.solvers.worker import Stop
 
 SOLVERS = {"branch_and_bound": branch_and_bound, "approx": approximate, "fast_approx": approximate, "greedy": greedy}
 

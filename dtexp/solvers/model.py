@@ -26,6 +26,7 @@ class Model(Struct):
     Args:
         simplify: drop useless tests, regroup the others, merge inseparable states and let nodes with the same
             posterior share a table entry. The optimum stays, but the paper's procedures and greedy would differ.
+        only_tests: leave out all other tests. Trees stay valid, but lower bounds then say nothing of the problem.
     """
 
     likelihood: Floats = array(float, 3)
@@ -55,26 +56,28 @@ class Model(Struct):
     penalty: float  # and its cost
     is_plain: int  # each state is a class of its own, at full scale
 
-    # What `noise.add_noise_bounds` finds.
+    # Set only if the capacity bound, or the pair bound, is in use.
     cost_per_bit: float
     pairs: Ints = array(np.int64, 2)
     pair_costs: Floats = array(float)
 
-    def __init__(self, problem: Problem, max_depth: int | None, simplify: bool) -> None:
+    def __init__(self, problem: Problem, max_depth: int | None, simplify: bool, only_tests: Ints | None = None) -> None:
         super().__init__()
         self.problem = problem
         self.repeatable = problem.repeatable
         is_limited = max_depth is not None and (problem.repeatable or max_depth < problem.n_tests)
         self.max_depth = min(max_depth or 0, NO_DEPTH_LIMIT) if is_limited else NO_DEPTH_LIMIT
         self.keys_by_support = simplify and not problem.columns.all()
-        self._lay_out_tests(problem, simplify)
+        self.has_all_tests = only_tests is None
+        if only_tests is None:
+            only_tests = _distinct_tests(problem) if self.keys_by_support else np.arange(problem.n_tests)
+        self._lay_out_tests(problem, only_tests, simplify)
         self._lay_out_loss(problem, simplify)
         if self.keys_by_support:
             self.state_keys = np.random.PCG64(0).random_raw(problem.n_states).view(np.int64)
 
-    def _lay_out_tests(self, problem: Problem, simplify: bool) -> None:
+    def _lay_out_tests(self, problem: Problem, tests: Ints, simplify: bool) -> None:
         counts = problem.offsets[1:] - problem.offsets[:-1]
-        tests = _distinct_tests(problem) if self.keys_by_support else np.arange(problem.n_tests)
         if simplify:
             tests = tests[counts[tests].argsort(kind="stable")]  # like with like leaves fewer lanes idle
         self.original_test = tests
@@ -88,7 +91,9 @@ class Model(Struct):
         heights = n_outcomes.reshape(-1, WIDTH).max(axis=1)
         self.most_outcomes = int(heights.max())
         self.bits_per_test = max(self.most_outcomes - 1, 1).bit_length()
-        self.has_one_price = not len(tests) or bool(cost[self.by_cost[0]] == cost[self.by_cost[-1]])
+        self.cheapest: float
+        self.cheapest, dearest = cost[self.by_cost[[0, -1]]].tolist() if len(tests) else (0.0, 0.0)
+        self.has_one_price = self.cheapest == dearest
         self.n_columns = int(n_outcomes.sum()) - 1
         self.first_row = np.zeros(len(heights) + 1, np.int64)
         heights.cumsum(out=self.first_row[1:])

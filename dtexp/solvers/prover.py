@@ -1,7 +1,14 @@
-"""Branch and bound: raise the root's lower bound to a goal, or find the optimum if that lies below it."""
+"""Branch and bound: raise a node's lower bound to a goal, or find its optimum if that lies below the goal.
+
+To rule a test out, its children's bounds must together rise by what the test lacks. The work for a rise grows
+exponentially with it, so it matters greatly who is asked for how much. Each child gets a share in proportion to its
+gap, discounted by the work that it has already taken, which is its grade. A child that overruns its allowance gives
+up, keeping in the table what it has proven, and the shares are dealt again.
+"""
 
 from dtexp.solvers.jit import inlined, search_kernel
-from dtexp.solvers.scan import least_of, scan
+from dtexp.solvers.lanes import HUGE, TINY, least_of
+from dtexp.solvers.scan import scan
 from dtexp.solvers.search import NONE, SETTLED, Record, Search
 from dtexp.solvers.stack import (
     TIE,
@@ -19,6 +26,8 @@ from dtexp.solvers.stack import (
 )
 
 _OVERSHOOT = 1 + 1e-14  # children aim this much higher, so that rounding cannot leave the parent short
+_SMALL_SCANS = 24  # work worth this many scans is always allowed, and halves a child's share
+_ALLOWANCE = 0.5  # beyond that, of the work that a child and its siblings have taken so far
 
 
 @search_kernel(Search)
@@ -30,61 +39,61 @@ def prove(search: Search) -> None:
             consider_single_tests(search)
             frame.is_scanned = True
         limit = min(frame.goal, top_node(search).upper * TIE)
+        frame.gave_up |= search.work > frame.last_work
         if frame.test == NONE:
             _try_next_test(search, limit)
-        else:
-            _try_next_branch(search, limit)
+        elif frame.gave_up or not _ask_a_child(search, limit):
+            close_test(search)
 
 
 @inlined
 def _try_next_test(search: Search, limit: float) -> None:
+    frame, node = top_frame(search), top_node(search)
     test, lower = least_of(search.totals[search.depth], search.model.n_blocks)
-    if lower < limit:
+    if lower < limit and not frame.gave_up:
         open_test(search, test)
-    else:
-        raise_lower(search, lower)
-        ascend(search, SETTLED if top_node(search).lower < top_frame(search).goal else 0.0)
+        return
+    raise_lower(search, lower)
+    is_settled = node.lower < frame.goal and not frame.gave_up
+    ascend(search, SETTLED if is_settled else node.grade + (search.work - frame.first_work))
+    if frame.gave_up:
+        _deal_again(search)
 
 
 @inlined
-def _try_next_branch(search: Search, limit: float) -> None:
-    """Ask one child for its share of what the open test lacks of the limit.
-
-    The effort to raise a bound grows exponentially with the rise, so it is cheapest to have every child close the
-    same fraction of its gap. The last open child is asked for all that is still missing; if it turns out to be
-    settled below that, the others are asked again.
-    """
-    frame, lower = top_frame(search), test_bounds(search)[0]
-    chosen, chosen_gap, open_gaps = NONE, 0.0, 0.0
-    if lower < limit:
-        for outcome, child in enumerate(open_branches(search)):
-            if child.grade < SETTLED and not child.is_asked:
-                gap = _likely_gap(search, child)
-                open_gaps += gap
-                if chosen == NONE or (gap - chosen_gap) * search.p[1] > 0:
-                    chosen, chosen_gap = outcome, gap
-    if chosen != NONE:
-        child = open_branches(search)[chosen]
-        child.is_asked = True
-        descend(
-            search,
-            chosen,
-            child.lower
-            + (limit * _OVERSHOOT - lower)
-            * min(1.0, search.p[3] * chosen_gap / open_gaps if open_gaps > chosen_gap else 1.0),
-        )
-    elif lower >= limit or not _ask_again(search):
-        close_test(search)
+def _ask_a_child(search: Search, limit: float) -> bool:
+    """Ask the most promising child for its share, and the last for all. Return whether the test must stay open."""
+    lower, branches = test_bounds(search)[0], open_branches(search)
+    if lower >= limit:
+        return False
+    chosen, chosen_promise, all_promise, spent = NONE, 0.0, 0.0, 0.0
+    for outcome, child in enumerate(branches):
+        spent += child.grade if child.grade < SETTLED else 0.0
+        if child.grade < SETTLED and not child.is_asked:
+            promise = _promise(search, child)
+            all_promise += promise
+            if promise > chosen_promise:
+                chosen, chosen_promise = outcome, promise
+    if chosen == NONE:
+        return _deal_again(search)
+    child, parent = branches[chosen], top_frame(search)
+    child.is_asked = True
+    allowance = _SMALL_SCANS * search.scan_work + _ALLOWANCE * spent if search.depth else HUGE
+    descend(search, chosen, child.lower + (limit * _OVERSHOOT - lower) * (chosen_promise / all_promise))
+    frame = top_frame(search)
+    frame.first_work, frame.gave_up = search.work, False
+    frame.last_work = min(parent.last_work, search.work + allowance)
+    return True
 
 
 @inlined
-def _likely_gap(search: Search, child: Record) -> float:
-    return max(min(child.upper - child.lower, child.lower * search.p[0] + child.mass * search.p[2]), 1e-300)
+def _promise(search: Search, child: Record) -> float:
+    return max((child.upper - child.lower) / (child.grade + _SMALL_SCANS * search.scan_work), TINY)
 
 
 @inlined
-def _ask_again(search: Search) -> bool:
-    """Start another round of the branches, and return whether any is still open."""
+def _deal_again(search: Search) -> bool:
+    """Let every branch be asked again, and return whether any is unsettled."""
     is_open = False
     for child in open_branches(search):
         child.is_asked = False

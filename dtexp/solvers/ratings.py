@@ -31,6 +31,8 @@ def rate_tests(search: Search) -> None:
         score = gain_score(criterion, gain, mass, impurity_from(criterion, mass, mass_terms))
         rating = 0.0 - score / maximum(load(model.cost, block), _LEAST_COST * model.highest_price)
         store(search.ratings, block, if_less(load(search.stop_costs, block), HUGE, rating, HUGE))
+        if search.depth == 1:
+            store(search.root_ratings, block, rating)
     search.work += model.first_row[model.n_blocks] * WIDTH * search.frames[search.depth].n_states
 
 

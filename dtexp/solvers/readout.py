@@ -52,7 +52,7 @@ def _expand(search: Search, fold_below: float, nodes: Ints, reach: Floats) -> tu
         node = parent.candidate + parent.outcome
         parent.outcome += 1
         child = push_posterior(search, parent.test, parent.outcome - 1)
-        reach[node], action, leaf_regret = _best_leaf(search)
+        reach[node], (action, leaf_regret) = child.mass, _best_leaf(search)
         if child.n_states:
             nodes[_ACTION, node] = action
         may_test = leaf_regret * model.rho > fold_below and search.depth + 1 < len(search.frames)
@@ -72,14 +72,13 @@ def _expand(search: Search, fold_below: float, nodes: Ints, reach: Floats) -> tu
 
 
 @inlined
-def _best_leaf(search: Search) -> tuple[float, int, float]:
-    """Return the top node's mass, its best action, and that action's regret."""
+def _best_leaf(search: Search) -> tuple[int, float]:
+    """Return the top node's best action, and its regret."""
     model, n_states = search.model, top_frame(search).n_states
     states, weights = search.states[search.depth, :n_states], search.weights[search.depth, :n_states]
-    mass = class_weight = heaviest = others = 0.0
+    class_weight = heaviest = others = 0.0
     best = 0
     for index, state in enumerate(states):
-        mass += weights[index]
         class_weight += weights[index] * model.scale[state]
         if index + 1 == n_states or model.best_action[states[index + 1]] != model.best_action[state]:
             if class_weight > heaviest or heaviest == 0:
@@ -92,4 +91,4 @@ def _best_leaf(search: Search) -> tuple[float, int, float]:
             regret += weights[index] * regrets[state]
         if regret < least:
             best, least = action, regret
-    return mass, best, least
+    return best, least

@@ -1,17 +1,20 @@
 """Grow good trees: greedily, or by racing several tests at a node against each other.
 
-A pass has an effort. It leaves a node alone if the node's gap is below the reciprocal of that effort, so growth
+A pass has an effort. It leaves a node alone if the node's gap is below the tree's cost over that effort, so growth
 goes where probability times gap is largest. At each other node it grows the subtrees of its candidate tests, and
 keeps a subtree only where that beats stopping, which is optimal pruning. Greedy has one candidate. A race starts
 with many at a low effort, and each round keeps the better half and raises the effort, until the last one gets all.
 """
 
+import math
+
+from dtexp.checks import Floats
 from dtexp.solvers.jit import inlined, search_kernel
-from dtexp.solvers.lanes import HUGE
+from dtexp.solvers.lanes import HUGE, if_less, least_of, load, store
 from dtexp.solvers.model import place_of
 from dtexp.solvers.plans import test_of
 from dtexp.solvers.ratings import rate_tests
-from dtexp.solvers.scan import least_of, scan
+from dtexp.solvers.scan import scan
 from dtexp.solvers.search import MOST_CANDIDATES, NONE, Search
 from dtexp.solvers.stack import (
     TIE,
@@ -29,6 +32,10 @@ from dtexp.solvers.stack import (
 )
 
 GREEDY_PRUNED, GREEDY_STOPPED, RACE = range(3)
+
+_ROUND_STEP = 8.0  # the factor in effort from one round of a race to the next
+_LEAST_ROUND = 8.0  # effort times mass; with less, a subtree says too little about its test
+_FINEST_RACE = 1e6  # the effort past which a race grows no further branches, as they would only swell the tree
 
 
 @search_kernel(Search)
@@ -65,30 +72,35 @@ def _enter_greedy_choice(search: Search) -> None:
 
 @inlined
 def _enter_racers(search: Search) -> None:
-    """Enter the test of the node's plan, then by turns the best rated and the one with the lowest bound."""
-    frame, node, totals = top_frame(search), top_node(search), search.totals[search.depth]
-    holder, width, frame.effort = test_of(search, node.plan), 1, frame.goal
+    """Enter by turns the best rated test and the one with the lowest bound; second comes that of the node's plan."""
+    frame, holder = top_frame(search), test_of(search, top_node(search).plan)
     consider_single_tests(search)
-    while width < MOST_CANDIDATES and frame.effort * node.mass >= search.p[4] * search.p[5]:
-        width, frame.effort = 2 * width, frame.effort / search.p[5]
-    by_bound = search.stop_costs  # no longer needed
-    for block in range(search.model.n_blocks):
-        for lane in range(totals.shape[1]):
-            is_hopeful = totals[block, lane] < node.upper * TIE
-            by_bound[block, lane] = totals[block, lane] if is_hopeful else HUGE
-            search.ratings[block, lane] = search.ratings[block, lane] if is_hopeful else HUGE
-    for count in range(width + 1):
-        frame.n_candidates = count
-        use_bound = (count % 2 == 0) if search.p[6] == 1 else (count % 2 == 1) if search.p[6] == 0 else search.p[6] == 2
-        test, value = least_of(by_bound if use_bound else search.ratings, search.model.n_blocks)
-        if count == width or value >= HUGE:
+    by_rating, by_bound, most = search.ratings, search.stop_costs, 1  # the stop costs have been used
+    _bar_hopeless_tests(search, by_rating, by_bound)
+    while most < MOST_CANDIDATES and frame.goal * frame.mass >= _LEAST_ROUND * _ROUND_STEP ** math.log2(2 * most):
+        most *= 2
+    count = 0
+    while count < most:
+        test, value = least_of(by_bound if count % 2 else by_rating, search.model.n_blocks)
+        if value >= HUGE:
             break
         if count == 1 and holder != NONE and by_bound[place_of(holder)] < HUGE:
             test = holder
+        by_rating[place_of(test)] = by_bound[place_of(test)] = HUGE
         search.candidates[search.depth, count] = test
-        by_bound[place_of(test)] = search.ratings[place_of(test)] = HUGE
-    while width >= 2 * frame.n_candidates and width > 1:
-        width, frame.effort = width // 2, frame.effort * search.p[5]
+        count += 1
+    frame.n_candidates, frame.effort = count, frame.goal
+    while count > 1:
+        count, frame.effort = (count + 1) // 2, frame.effort / _ROUND_STEP
+
+
+@inlined
+def _bar_hopeless_tests(search: Search, by_rating: Floats, by_bound: Floats) -> None:
+    best = top_node(search).upper * TIE
+    for block in range(search.model.n_blocks):
+        lower = load(search.totals[search.depth], block)
+        store(by_rating, block, if_less(lower, best, load(by_rating, block), HUGE))
+        store(by_bound, block, if_less(lower, best, lower, HUGE))
 
 
 @inlined
@@ -96,22 +108,18 @@ def _grow_next_branch(search: Search) -> None:
     frame, branches = top_frame(search), open_branches(search)
     lower, upper = test_bounds(search)
     is_hopeful = lower < top_node(search).upper * TIE
-    if is_hopeful:
-        for outcome in range(frame.outcome, len(branches)):
-            child = branches[outcome]
-            if child.grade < frame.effort:
-                if (child.upper - child.lower) * frame.effort >= search.cost_scale:
-                    descend(search, outcome, frame.effort)
-                    return
-                search.n_cut += 1
+    least_gap = search.cost_scale / (min(frame.effort, _FINEST_RACE) if search.growth == RACE else frame.effort)
+    for outcome in range(frame.outcome, len(branches) if is_hopeful else 0):
+        child = branches[outcome]
+        if child.grade < frame.effort:
+            if child.upper - child.lower >= least_gap:
+                descend(search, outcome, frame.effort)
+                return
+            search.n_cut += 1
     if search.depth:
         search.candidate_costs[search.depth, frame.candidate] = upper if is_hopeful else HUGE
         frame.candidate += 1
-        search.totals[search.depth][place_of(frame.test)] = lower
-        close_test(search)
-        frame.tried_lower = HUGE
-    else:
-        close_test(search)
+    close_test(search)
 
 
 @inlined
@@ -123,4 +131,4 @@ def _start_next_round(search: Search) -> None:
                 costs[index], costs[index - 1] = costs[index - 1], costs[index]
                 tests[index], tests[index - 1] = tests[index - 1], tests[index]
     frame.n_candidates, frame.candidate = (frame.n_candidates + 1) // 2, 0
-    frame.effort *= search.p[5]
+    frame.effort *= _ROUND_STEP

@@ -1,15 +1,14 @@
 """Weigh every test at a node: update the posterior and bound the child of each outcome, WIDTH tests at a time."""
 
-from dtexp.checks import Floats
+from dtexp.solvers.capacity import capacity_bound
 from dtexp.solvers.entropy import entropy_bound
 from dtexp.solvers.huffman import TOP, all_but_heaviest, kraft_bound, rank, set_discard_prices, shape_bound
 from dtexp.solvers.jit import inlined, search_kernel
 from dtexp.solvers.lanes import (
     HUGE,
+    WIDTH,
     Lanes,
-    counting_from,
     if_less,
-    least_lane,
     load,
     maximum,
     minimum,
@@ -17,15 +16,13 @@ from dtexp.solvers.lanes import (
     store,
 )
 from dtexp.solvers.model import NO_DEPTH_LIMIT, cost_of, place_of
-from dtexp.solvers.noise import capacity_bound, find_live_pairs, take_out_pairs
-from dtexp.solvers.search import Search
-
-_WORK_PER_NODE = 200  # what opening and closing a node takes, in the time of one state of one bound
+from dtexp.solvers.pairs import find_live_pairs, take_out_pairs
+from dtexp.solvers.search import WORK_PER_NODE, Search
 
 
 @search_kernel(Search)
 def scan(search: Search) -> None:
-    """Fill in `masses`, `leaf_costs`, `lowers`, `totals` and `stop_costs` for the node on top of the stack."""
+    """Fill in `leaf_costs`, `lowers`, `totals` and `stop_costs` for the node on top of the stack."""
     model, depth = search.model, search.depth
     _find_classes(search)
     if not search.are_prices_fixed:
@@ -35,8 +32,8 @@ def scan(search: Search) -> None:
     first_block, last_block = (0, model.n_blocks) if depth else (model.n_blocks, model.n_blocks + 1)
     for block in range(first_block, last_block):
         _scan_block(search, block)
-    n_bounds = (model.first_row[last_block] - model.first_row[first_block]) * TOP
-    search.work += _WORK_PER_NODE + n_bounds * max(search.frames[depth].n_states, TOP)
+    n_bounds = (model.first_row[last_block] - model.first_row[first_block]) * WIDTH
+    search.work += WORK_PER_NODE + n_bounds * max(search.frames[depth].n_states, TOP)
     search.n_bounds += search.n_free_outcomes if depth else 1
     search.n_nodes += depth > 0
 
@@ -44,7 +41,7 @@ def scan(search: Search) -> None:
 @inlined
 def _scan_block(search: Search, block: int) -> None:
     model, depth = search.model, search.depth
-    masses, leaf_costs, lowers = search.masses[depth], search.leaf_costs[depth], search.lowers[depth]
+    leaf_costs, lowers = search.leaf_costs[depth], search.lowers[depth]
     mass_sum, leaf_sum, lower_sum, split = spread(0.0), spread(0.0), spread(0.0), spread(0.0)
     for row in range(model.first_row[block], model.first_row[block + 1]):
         mass, class_mass = weigh_classes(search, row)
@@ -53,7 +50,6 @@ def _scan_block(search: Search, block: int) -> None:
         # The weight that scaling took away still pays for one test.
         testing = _testing_bound(search, ranking, class_mass) + (mass - class_mass) * search.prices[0]
         lower = minimum(leaf_cost, testing)
-        store(masses, row, mass)
         store(leaf_costs, row, leaf_cost)
         store(lowers, row, lower)
         split += minimum(mass_sum, mass)
@@ -70,33 +66,28 @@ def _scan_block(search: Search, block: int) -> None:
 @inlined
 def _testing_bound(search: Search, ranking: Lanes, mass: Lanes) -> Lanes:
     """Return a lower bound on the trees that run a test, for `class_weights`, which it may overwrite."""
-    model, weights, n_classes = search.model, search.class_weights, search.n_classes
     if search.bounds_by_entropy:
         return entropy_bound(search, ranking, mass)
-    bound = _huffman_bound(search, ranking, mass)
-    if model.cost_per_bit > 0:
-        bound = maximum(bound, capacity_bound(weights, n_classes, mass, model.cost_per_bit, model.penalty))
+    bound = _coding_bound(search, ranking, mass)
     if search.n_live_pairs:
-        bound = maximum(bound, _pair_bound(search))
+        pair_cost = take_out_pairs(search)
+        rest = rank(search.class_weights, search.n_classes)
+        errors = all_but_heaviest(rest)
+        rest_cost = minimum(errors * search.model.penalty, _coding_bound(search, rest, rest[0] + errors))
+        bound = maximum(bound, pair_cost + rest_cost)
     return bound
 
 
 @inlined
-def _huffman_bound(search: Search, ranking: Lanes, mass: Lanes) -> Lanes:
-    model, prices = search.model, search.prices
+def _coding_bound(search: Search, ranking: Lanes, mass: Lanes) -> Lanes:
+    model, weights, n_classes, prices = search.model, search.class_weights, search.n_classes, search.prices
     bound = shape_bound(ranking, prices, model.most_outcomes)
-    if search.n_classes <= TOP:
-        return bound
-    kraft = kraft_bound(search.class_weights, search.n_classes, mass, search.bit_cost, model.penalty + prices[0])
-    return maximum(bound, kraft)
-
-
-@inlined
-def _pair_bound(search: Search) -> Lanes:
-    pair_cost = take_out_pairs(search)
-    ranking = rank(search.class_weights, search.n_classes)
-    errors = all_but_heaviest(ranking)
-    return pair_cost + minimum(errors * search.model.penalty, _huffman_bound(search, ranking, ranking[0] + errors))
+    if n_classes > TOP:
+        bound = maximum(bound, kraft_bound(weights, n_classes, mass, search.bit_cost, model.penalty + prices[0]))
+    if model.cost_per_bit > 0:
+        bound = maximum(bound, capacity_bound(weights, n_classes, mass, model.cost_per_bit, model.penalty))
+        search.work += WIDTH * n_classes
+    return bound
 
 
 @inlined
@@ -172,15 +163,3 @@ def _set_prices(search: Search) -> None:
     set_discard_prices(prices, model.penalty)
     search.bit_cost = prices[0] / model.bits_per_test
     search.are_prices_fixed = search.follows_paper or (model.has_one_price and model.max_depth == NO_DEPTH_LIMIT)
-
-
-@inlined
-def least_of(values: Floats, n_blocks: int) -> tuple[int, float]:
-    """Return the first test with the least value, and that value."""
-    least, tests = spread(HUGE), spread(0.0)
-    for block in range(n_blocks):
-        candidates = load(values, block)
-        tests = if_less(candidates, least, counting_from(block * TOP), tests)
-        least = minimum(candidates, least)
-    value = least_lane(least)
-    return int(least_lane(if_less(value, least, HUGE, tests))), value

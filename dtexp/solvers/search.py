@@ -21,36 +21,41 @@ SETTLED = math.inf  # the grade of a node that further search cannot change
 MOST_CANDIDATES = 64
 MOST_PAIRS = 256
 
-# What is known of a node: `lower` is proven, `upper` is the cost of `plan`, and `grade` is the effort spent.
+# What is known of a node: `lower` is proven, `upper` is the cost of `plan`, and `grade` is the effort spent on it.
 _KNOWLEDGE = [("key", "i8"), ("lower", "f8"), ("upper", "f8"), ("plan", "i4")]
 ENTRY = np.dtype([*_KNOWLEDGE, ("grade", "f4")], align=True)
 BRANCH = np.dtype(
-    [*_KNOWLEDGE, ("grade", "f8"), ("results_key", "i8"), ("mass", "f8"), ("leaf_cost", "f8"), ("is_asked", "?")],
-    align=True,
+    [*_KNOWLEDGE, ("is_asked", "?"), ("grade", "f8"), ("results_key", "i8"), ("leaf_cost", "f8")], align=True
 )
 FRAME = np.dtype(
     [
         ("via", "i8"),  # the outcome that led here
         ("n_states", "i8"),
-        ("is_scanned", "i8"),
-        ("test", "i8"),  # the test being tried, or NONE
-        ("outcome", "i8"),  # the next branch of that test to consider
+        ("mass", "f8"),
         ("goal", "f8"),  # what the parent asks: a lower bound, an effort or an epsilon, as the engine has it
+        ("test", "i8"),  # the test being tried, or NONE
+        ("outcome", "i8"),  # the next branch of that test
         ("tried_lower", "f8"),  # the least lower bound among the tests tried
+        ("candidate", "i8"),  # the place in a list of tests to try
         ("n_candidates", "i8"),
-        ("candidate", "i8"),
-        ("effort", "f8"),
-    ]
+        ("effort", "f8"),  # of the current round of a race
+        ("first_work", "f8"),  # the prover's allowance, as readings of `Search.work`
+        ("last_work", "f8"),
+        ("gave_up", "?"),
+        ("is_scanned", "?"),
+    ],
+    align=True,
 )
 Record = Any
-P = np.zeros(20)
-P[:10] = 0.3, -1, 0, 1, 64, 4, 0, 0.5, 2, 0
 
-_DEEPEST = 4096
+WORK_PER_NODE = 200  # what opening and closing a node takes, in the time of one state of one bound
+
+_DEEPEST_REPETITION = 4096
 _FIRST_ENTRIES = 1 << 11
 _FIRST_PLANS = 1 << 12
-# Shares of the memory. While the table grows the old one lives too, which takes a quarter more.
-_STACK_SHARE, _TABLE_SHARE, _PLAN_SHARE = 0.15, 0.55, 0.08
+_MOST_STACK_SHARE = 0.5  # of the memory
+# Shares of what the stack leaves. The rest is for the old copies while these two are enlarged or compacted.
+_TABLE_SHARE, _PLAN_SHARE = 0.55, 0.08
 
 
 class Search(Struct):
@@ -62,17 +67,21 @@ class Search(Struct):
 
     model: Model
     depth: int
+    negligible: float  # a node whose gap is smaller is settled
+    n_free_outcomes: int  # of the tests that may still be run
     bounds_by_entropy: int  # use the paper's G, not the Huffman bound
     comparisons: Ints = array(np.int64, 2)  # the sorting network that G needs
-    follows_paper: int  # Figs. 4 and 5: take no short cut that would change their answer
-    n_free_outcomes: int  # of the tests that may still be run
+
+    # For Figs. 4 and 5.
+    follows_paper: int  # take no short cut that would change their answer
     is_listed_order: int
-    leaf_ratio: float
+    leaf_ratio: float  # their rho
+
+    # For growing trees.
     criterion: int
     growth: int
-    cost_scale: float
-    negligible: float  # a node whose gap is smaller is settled
-    n_cut: int  # nodes left unsearched for lack of effort
+    cost_scale: float  # a pass leaves a node alone if its gap is below this, over the effort
+    n_cut: int  # nodes that this pass left alone for lack of effort
 
     # As of the last `take_stock`.
     best_cost: float
@@ -82,6 +91,7 @@ class Search(Struct):
 
     work: int  # bounds times states, the measure by which searches are sliced
     work_limit: int
+    scan_work: int  # of a node at which all states survive
     n_nodes: int
     n_bounds: int
 
@@ -90,8 +100,7 @@ class Search(Struct):
     branches: NDArray[np.void] = array(BRANCH, 2)
     states: Ints = array(np.int64, 2)  # those with positive weight, a class after a class
     weights: Floats = array(float, 2)
-    masses: Floats = array(float, 3)  # these three: for the child of each row and lane
-    leaf_costs: Floats = array(float, 3)
+    leaf_costs: Floats = array(float, 3)  # this and the next: for the child of each row and lane
     lowers: Floats = array(float, 3)
     totals: Floats = array(float, 3)  # a lower bound for each test not yet tried
     candidates: Ints = array(np.int64, 2)
@@ -101,6 +110,7 @@ class Search(Struct):
     barred: Floats = array(float, 2)  # HUGE for a test that may not be run
     stop_costs: Floats = array(float, 2)  # of each test followed by leaves
     ratings: Floats = array(float, 2)
+    root_ratings: Floats = array(float, 2)
     class_weights: Floats = array(float, 2)
     class_ends: Ints = array(np.int64)
     class_of_action: Ints = array(np.int64)
@@ -108,7 +118,6 @@ class Search(Struct):
     live_pairs: Ints = array(np.int64, 2)
     n_live_pairs: int
     prices: Floats = array(float)
-    p: Floats = array(float)
     are_prices_fixed: int
     bit_cost: float
 
@@ -122,38 +131,40 @@ class Search(Struct):
     def __init__(self, model: Model, memory_bytes: float, bounds_by_entropy: bool = False) -> None:
         super().__init__()
         self.model, self.n_free_outcomes = model, model.n_columns
-        self.p = P
+        self.scan_work = WORK_PER_NODE + model.likelihood.size
         self.bounds_by_entropy = bounds_by_entropy
         if bounds_by_entropy and len(model.prior) > TOP:
             self.comparisons = np.fromiter(sorting_network(len(model.prior)), np.dtype((np.int64, 2)))
+        memory_bytes -= self._allocate_stack(memory_bytes * _MOST_STACK_SHARE)
         self.most_entries = int(memory_bytes * _TABLE_SHARE / ENTRY.itemsize)
         self.most_plans = min(int(memory_bytes * _PLAN_SHARE / 4), 1 << 30)
-        self._allocate_stack(memory_bytes * _STACK_SHARE)
         self._allocate_scratch()
         self.table = np.zeros(_FIRST_ENTRIES, ENTRY)
         self.entry_limit = _FIRST_ENTRIES // 2
         self.plan_reserve = 2 * len(self.branches) * (model.most_outcomes + 1)
         self.plans = np.empty(_FIRST_PLANS + self.plan_reserve, np.int32)
 
-    def _allocate_stack(self, memory_bytes: float) -> None:
+    def _allocate_stack(self, memory_bytes: float) -> int:
+        """Return the bytes set aside. Untouched pages cost nothing, so a depth that is never reached is free."""
         model = self.model
         n_rows, n_states, _ = model.likelihood.shape
-        words = (3 * n_rows + model.n_blocks + 1) * WIDTH + 2 * n_states + 8 * model.most_outcomes + 80
-        longest_path = min(model.max_depth, _DEEPEST if model.repeatable else model.n_tests, _DEEPEST)
-        # Untouched pages cost nothing, so depth that is never reached is free.
-        depth = 2 + min(longest_path, max(16, int(memory_bytes / (8 * words))))
+        words = (2 * n_rows + model.n_blocks + 1) * WIDTH + 2 * (n_states + MOST_CANDIDATES)
+        frame_bytes = 8 * words + FRAME.itemsize + (BRANCH.itemsize + 8) * model.most_outcomes
+        longest_path = min(model.max_depth, _DEEPEST_REPETITION if model.repeatable else model.n_tests)
+        depth = 2 + min(longest_path, int(memory_bytes / frame_bytes))
         self.frames = np.empty(depth, FRAME)
         self.branches = np.empty((depth + 1, model.most_outcomes), BRANCH)
         self.states, self.weights = np.empty((depth, n_states), np.int64), np.empty((depth, n_states))
-        self.masses, self.leaf_costs, self.lowers = empty_rows(3, depth, n_rows)
+        self.leaf_costs, self.lowers = empty_rows(2, depth, n_rows)
         self.totals = empty_rows(depth, model.n_blocks + 1)
         self.candidates = np.empty((depth, MOST_CANDIDATES), np.int64)
         self.candidate_costs = np.empty((depth, MOST_CANDIDATES))
+        return depth * frame_bytes
 
     def _allocate_scratch(self) -> None:
         model = self.model
-        self.barred, self.stop_costs, self.ratings = empty_rows(3, model.n_blocks + 1)
-        self.barred[:] = 0
+        self.barred, self.stop_costs, self.ratings, self.root_ratings = empty_rows(4, model.n_blocks + 1)
+        self.barred[:] = self.root_ratings[:] = 0
         self.barred.ravel()[model.n_tests :] = HUGE
         self.class_weights = empty_rows(len(model.prior) + WIDTH)
         self.class_ends = np.empty(len(model.prior), np.int64)

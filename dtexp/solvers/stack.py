@@ -8,10 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dtexp.solvers.jit import inlined, search_kernel, view
-from dtexp.solvers.lanes import HUGE
+from dtexp.solvers.lanes import HUGE, WIDTH, least_of
 from dtexp.solvers.model import NO_DEPTH_LIMIT, cost_of, place_of
 from dtexp.solvers.plans import STOP, new_plan, plan_of_one_test
-from dtexp.solvers.scan import least_of
 from dtexp.solvers.search import NONE, SETTLED, Record, Search
 from dtexp.solvers.structs import REAL
 from dtexp.solvers.table import hash_of, recall, remember
@@ -54,7 +53,7 @@ def open_test(search: Search, test: int) -> None:
     is_deepest = depth + 1 == len(search.frames)
     for outcome, child in enumerate(open_branches(search)):
         row = model.first_row[block] + outcome
-        child.mass, child.leaf_cost = search.masses[depth, row, lane], search.leaf_costs[depth, row, lane]
+        child.leaf_cost = search.leaf_costs[depth, row, lane]
         child.lower = child.leaf_cost if must_stop else search.lowers[depth, row, lane]
         child.upper, child.plan, child.grade, child.is_asked = child.leaf_cost, STOP, 0.0, False
         if is_deepest or child.upper - child.lower <= search.negligible:
@@ -69,7 +68,7 @@ def open_test(search: Search, test: int) -> None:
 def _set_used(search: Search, test: int, is_used: bool) -> None:
     if search.depth and not search.model.repeatable:
         search.barred[place_of(test)] = HUGE if is_used else 0.0
-        search.n_free_outcomes -= search.model.n_outcomes[test] * (1 if is_used else -1)
+        search.n_free_outcomes += search.model.n_outcomes[test] * (-1 if is_used else 1)
 
 
 @inlined
@@ -79,7 +78,7 @@ def _set_key(search: Search, child: Record, row: int, lane: int) -> None:
     Either way the key fixes the weights, and which tests of any use are left.
     """
     model, parent_results = search.model, top_node(search).results_key
-    result = hash_of(row * search.masses.shape[2] + lane)
+    result = hash_of(row * WIDTH + lane)
     if not model.keys_by_support:
         child.key = child.results_key = parent_results + result
         return
@@ -95,7 +94,7 @@ def _set_key(search: Search, child: Record, row: int, lane: int) -> None:
 @inlined
 def test_bounds(search: Search) -> tuple[float, float]:
     """Return the lower and upper bounds of the open test."""
-    lower = upper = top_node(search).mass * cost_of(search.model, top_frame(search).test)
+    lower = upper = top_frame(search).mass * cost_of(search.model, top_frame(search).test)
     for child in open_branches(search):
         lower += child.lower
         upper += child.upper
@@ -134,15 +133,16 @@ def push_posterior(search: Search, test: int, outcome: int) -> Record:
     """Put a child's surviving states and their weights on the stack, and return its frame."""
     depth, (block, lane) = search.depth, place_of(test)
     likelihood = search.model.likelihood[search.model.first_row[block] + outcome]
-    states, weights, count = search.states, search.weights, 0
+    states, weights, count, mass = search.states, search.weights, 0, 0.0
     for index in range(search.frames[depth].n_states):
         state = states[depth, index]
         weight = weights[depth, index] * likelihood[state, lane]
         states[depth + 1, count], weights[depth + 1, count] = state, weight
         count += weight > 0
+        mass += weight
     search.depth = depth + 1
     frame = search.frames[depth + 1]
-    frame.via, frame.n_states, frame.outcome = outcome, count, 0
+    frame.via, frame.n_states, frame.mass, frame.outcome = outcome, count, mass, 0
     return frame
 
 
@@ -176,8 +176,9 @@ def prepare_root(search: Search) -> None:
     for state in search.model.by_class:
         search.states[0, count], search.weights[0, count] = state, search.model.prior[state]
         count += search.model.prior[state] > 0
-    frame.via, frame.n_states, frame.is_scanned, frame.test, frame.tried_lower = 0, count, True, NONE, 0.0
-    node.results_key, node.mass, node.lower, node.upper, node.plan = 0, 0.0, 0.0, HUGE, STOP
+    frame.via, frame.n_states, frame.mass, frame.is_scanned, frame.test = 0, count, 1.0, True, NONE
+    frame.last_work, frame.gave_up = HUGE, False
+    node.results_key, node.lower, node.upper, node.plan = 0, 0.0, HUGE, STOP
 
 
 @search_kernel(Search, REAL)

@@ -45,7 +45,8 @@ def array(dtype: Any, ndim: int = 1, readonly: bool = False) -> Any:
 class Struct:
     """Subclasses annotate fields as `int`, `float` or another struct, or set them to `array(...)`.
 
-    Numbers start as 0 and are shared both ways; to a kernel, an array starts empty. Only Python may assign an array or a struct.
+    Numbers start as 0 and are shared both ways. Only Python may assign an array or a struct; to a kernel, an array
+    that was never assigned is empty.
     """
 
     _numba_type_: ClassVar[_StructType]

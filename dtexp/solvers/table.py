@@ -66,6 +66,11 @@ def remember(search: Search, node: Record) -> None:
     _write(entry, node)
 
 
+def forget_grades(search: Search) -> None:
+    """Hand the table to another engine, which measures effort in its own way."""
+    search.table["grade"] = 0
+
+
 def grow_table(search: Search) -> None:
     """Enlarge the table; once at its share of the memory, it overwrites its least important entries instead."""
     size = search.most_entries

@@ -20,8 +20,8 @@ def solved(seed, losses=LOSSES):
 @pytest.fixture
 def long_search(monkeypatch):
     """Send even tiny problems through the noise bounds and both searches, in many short slices."""
-    monkeypatch.setattr(branch_and_bound, "_FIRST_TREE_EFFORT", 0.5)
     monkeypatch.setattr(branch_and_bound, "_SHORT_PROOF_WORK", 0)
+    monkeypatch.setattr(branch_and_bound, "SLICE", 1500)
     monkeypatch.setattr(run, "SLICE", 1500)
 
 
