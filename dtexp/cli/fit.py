@@ -79,7 +79,7 @@ def run(args: argparse.Namespace) -> None:
     learn.save_model(estimator, save)
 
     summary = {"rows": len(y), "rho": args.rho, "cost_without_tests": _cost_without_tests(y, args.rho, prices["loss"])}
-    if args.folds:
+    if args.folds and len(y) > 1:
         folds = learn.cross_validated_cost(estimator, X, y, min(args.folds, len(y)), **prices)
         summary["cross_validated"] = folds[_MEASURES].mean().to_dict()
         summary["cross_validated"] |= {"standard_error": folds["cost"].sem(), "folds": len(folds)}
@@ -168,5 +168,8 @@ def _as_text(estimator: Any, summary: dict[str, Any]) -> str:
     if estimator.tree_.n_nodes > 1:
         remark = DEFAULT_RULE
     else:
-        remark = "No test pays for itself." + " Raise --rho if a wrong class costs more." * hasattr(estimator, "rho")
+        remark = (
+            "No test clearly pays for itself on these rows."
+            + " Raise --rho if a wrong class costs more." * hasattr(estimator, "rho")
+        )
     return f"{tree_to_text(estimator.tree_)}\n{remark}\n\n{columns(lines, '<<')}"

@@ -118,7 +118,8 @@ class TreeClassifier(RowClassifier):
 def _classes_and_labels(y: Any) -> tuple[np.ndarray, np.ndarray]:
     if y is None:
         raise ValueError("fit requires y to be passed, but the target y is None")
-    y = column_or_1d(y, warn=True)
+    if type(y) is not np.ndarray or y.ndim != 1 or y.dtype.kind not in "iub":
+        y = column_or_1d(y, warn=True)
     if (missing := pd.isna(y)).any():
         raise ValueError(f"y is missing (NaN) at position {missing.argmax()}, but every row needs a class")
     if y.dtype == object and len({isinstance(label, str) for label in y}) > 1:

@@ -87,9 +87,10 @@ class Task:
         # Which ordinary branch is the default differs from node to node, so the problem marks none of them.
         plain = [test if test.default else replace(test, default=NO_BRANCH) for test in self.tests]
         described = [test.describe(data.features) for test in plain]
+        is_even = len({len(outcomes) for _, outcomes in described}) == 1  # one array is checked in one go
         return Problem(
             found.prior,
-            found.likelihood,
+            np.array(found.likelihood) if is_even else found.likelihood,
             self.rho,
             found.class_shares @ self.loss,
             self.costs[[test.features[0] for test in self.tests]],
