@@ -39,7 +39,7 @@ def approximate(problem: Problem, options: SolverOptions, run: Run) -> None:
     model = Model(problem, options.max_depth, simplify=False)
     search = run.new_search(model, bounds_by_entropy=is_fast, follows_paper=True)
     search.is_listed_order = options.order == "listed" or not is_fast
-    search.leaf_ratio = _leaf_ratio(problem)
+    search.tries_every_test, search.leaf_ratio = not is_fast, _leaf_ratio(problem)
     run.finish(Worker(search, iter([Pass(follow_procedure, options.epsilon)])))
 
 
@@ -65,7 +65,7 @@ def follow_procedure(search: Search) -> None:
 @inlined
 def _is_worth_trying(search: Search, cost: float, lower: float, epsilon: float) -> bool:
     """Lines 3 and 6 of Fig. 5. Fig. 4 tries everything."""
-    return lower < HUGE and (not search.bounds_by_entropy or cost > (1 + epsilon) * lower)
+    return lower < HUGE and (search.tries_every_test != 0 or cost > (1 + epsilon) * lower)
 
 
 @inlined

@@ -14,6 +14,7 @@ import numpy as np
 
 from dtexp.options import SolverOptions
 from dtexp.problem import Problem
+from dtexp.solvers.approx import follow_procedure
 from dtexp.solvers.bayes import bayes_bound, bayes_work
 from dtexp.solvers.capacity import add_capacity_bound
 from dtexp.solvers.greedy import first_effort, greedy_passes
@@ -34,6 +35,7 @@ _FIRST_STEPS = 32  # the first step of the lower bound is this part of the gap
 _PASS_GROWTH = 2.0
 _OVERRUN = 24.0  # times the work of the last pass, at which a step is given up for a smaller one
 _FIRST_RACE, _RACE_STEP, _LAST_RACE = 256.0, 4.0, 1e18
+_EXHAUSTION_LEAD, _NODES_PER_ENTRY = 32, 4
 _RACE_CELLS, _FEWEST_RACE_TESTS = 100_000, 128  # past so many outcomes times states, races use only some tests
 
 
@@ -95,10 +97,22 @@ def _race_passes(search: Search, run: Run) -> Iterator[Pass]:
         yield from greedy_passes(search, _LEAST_GREEDY_GAIN)
         forget_grades(search)
     search.growth, effort = RACE, min(_FIRST_RACE, first_effort(search))
-    while effort < _LAST_RACE:
+    exhaustion_due = _exhaustion_work(search) / _EXHAUSTION_LEAD
+    while effort < _LAST_RACE and search.work < exhaustion_due:
         search.cost_scale = min(run.cost, search.best_cost)
         yield Pass(grow, effort)
         effort *= _RACE_STEP
+    if exhaustion_due < math.inf:
+        # Where bounds prune little, visiting each node once, as Fig. 5 does at epsilon 0, beats coming back to it.
+        search.leaf_ratio = HUGE
+        yield Pass(follow_procedure, 0.0)
+
+
+def _exhaustion_work(search: Search) -> float:
+    """Return the work of visiting every set of results, or infinity if the table would forget too many of them."""
+    log_nodes = np.log1p(search.model.n_outcomes[: search.model.n_tests]).sum()
+    is_in_reach = log_nodes < math.log(_NODES_PER_ENTRY * search.most_entries) and not search.model.repeatable
+    return math.exp(log_nodes) * search.scan_work if is_in_reach else math.inf
 
 
 def _model_for_races(prover: Search, max_depth: int | None) -> Model:

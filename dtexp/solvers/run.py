@@ -28,6 +28,7 @@ class Run:
         self.options, self.callback = options, callback
         self.searches: list[Search] = []
         self.cost, self.lower, self.goal, self.unavoidable = math.inf, 0.0, math.inf, 0.0
+        self.is_interrupted = False
         self._reported = (math.inf, 0.0)
 
     @property
@@ -86,6 +87,8 @@ class Run:
         self.goal = self.goal_for(self.cost)
 
     def check_limits(self) -> None:
+        if self.is_interrupted:
+            raise Stop("interrupted")
         time_limit, work_limit = self.options.time_limit, self.options.work_limit
         is_late = time_limit is not None and time.perf_counter() - self.start >= time_limit
         if is_late or (work_limit is not None and self.work >= work_limit):

@@ -75,6 +75,7 @@ class Search(Struct):
     # For Figs. 4 and 5.
     follows_paper: int  # take no short cut that would change their answer
     is_listed_order: int
+    tries_every_test: int
     leaf_ratio: float  # their rho
 
     # For growing trees.

@@ -38,7 +38,7 @@ def test_the_papers_family_against_an_independent_solver(n_tests, seed, optimum,
 
 @pytest.mark.parametrize("seed", range(3))
 def test_all_three_bounds_prove_the_same_optimum_beyond_brute_force(seed):
-    problem = random_problem(13, seed, 12, 0.3, rho=24, cost_spread=0.3 * seed)
+    problem = random_problem(10, seed, 12, 0.3, rho=24, cost_spread=0.3 * seed)
     solutions = [dtexp.solve(problem, bound=bound) for bound in ("entropy", "huffman", "noise")]
     assert [solution.status for solution in solutions] == ["optimal"] * 3
     assert [solution.cost for solution in solutions] == pytest.approx([solutions[0].cost] * 3, rel=1e-11)

@@ -43,6 +43,13 @@ def test_ctrl_c_keeps_the_best_tree(method):
     assert solution.cost <= reports[0].cost * (1 + 1e-12)
 
 
+def test_ctrl_c_is_not_swallowed_by_a_solve_that_was_over_anyway(monkeypatch):
+    monkeypatch.setattr("dtexp.solvers.methods._WORTH_KEEPING_SECONDS", np.inf)
+    with pytest.raises(KeyboardInterrupt):
+        dtexp.solve(figure_2(), callback=lambda _: signal.raise_signal(signal.SIGINT))
+    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+
+
 def test_the_result_is_the_same_on_one_core_as_on_two():
     problem = random_problem(60, 0, 24, rho=16)
     one, two = (dtexp.solve(problem, work_limit=10**8, threads=threads) for threads in (1, 2))
