@@ -17,7 +17,7 @@ from dtexp.options import SolverOptions
 
 _FOLDS = 5
 _ENOUGH_HELD_OUT = 2000  # rows, after which the other folds are skipped
-_TRIAL_EFFORT = 0.1
+_TRIAL_EFFORT = 0.2
 
 
 class SequentialTreeClassifier(TreeClassifier):
