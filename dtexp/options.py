@@ -29,7 +29,7 @@ class SolverOptions:
     criterion: str = _option("information_gain", "greedy: how the next test is chosen", CRITERIA)
     prune: bool = _option(True, "greedy: grow and then prune, instead of stopping at a test that does not pay at once")
     memory_limit: int = _option(1024, "the most memory that the search may take, in MB")
-    work_limit: int | None = _option(None, "a repeatable time limit: the most bounds times states to evaluate")
+    work_limit: int | None = _option(None, "a time limit that gives the same tree on every run: about 1e9 a second")
     threads: int | None = _option(None, "branch_and_bound: cores for a long search; by default two, if there are two")
 
     def __post_init__(self) -> None:

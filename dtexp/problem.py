@@ -97,7 +97,13 @@ class Problem:
 
     def action_losses(self, weights: Floats) -> Floats:
         """Return the loss of each action, summed over the states with `weights[..., u]`."""
-        return weights.sum(axis=-1, keepdims=True) - weights if self._loss is None else weights @ self._loss
+        if self._loss is not None:
+            return weights @ self._loss
+        # Adding up the other states keeps a tiny loss that subtracting from the total would round away.
+        others = np.zeros_like(weights)
+        others[..., 1:] = weights[..., :-1].cumsum(axis=-1)
+        others[..., :-1] += weights[..., :0:-1].cumsum(axis=-1)[..., ::-1]
+        return others
 
     def replace(self, **changes: Any) -> "Problem":
         """Return a copy with some constructor arguments changed, as in `problem.replace(rho=20)`."""

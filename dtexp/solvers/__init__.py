@@ -44,9 +44,7 @@ def solve(
 
 def warm_up() -> None:
     """Load every kernel, compiling it if need be, so that no later solve has to."""
-    from dtexp.solvers.methods import load_kernels
-
-    load_kernels()
+    solve(Problem([0.5, 0.5], [[[0.9, 0.1], [0.1, 0.9]]] * 3, rho=100))
 
 
 def height_bound(rho: float, epsilon: float) -> int:

@@ -22,14 +22,14 @@ _WORTH_KEEPING_SECONDS = 0.1
 
 
 @cache
-def load_kernels() -> None:
+def _load_kernels() -> None:
     if not jit.is_cache_current():
         print("dtexp: compiling the solvers for this machine, once; this takes under a minute", file=sys.stderr)
     jit.load_search_kernels()
 
 
 def run_method(problem: Problem, options: SolverOptions, callback: Callable[[Progress], object] | None) -> Solution:
-    load_kernels()
+    _load_kernels()
     run = Run(options, callback)
     with _ctrl_c_held_for(run):
         try:

@@ -14,7 +14,7 @@ from dtexp.solvers.structs import REAL, array
 from dtexp.tree import LEAF, Tree
 
 _FIRST_NODES = 1 << 10
-_LEAST_FOLD = 1e-12  # of the tree's cost
+_LEAST_FOLD = 1e-9  # of the tree's cost
 _TEST, _ACTION, _FIRST_CHILD, _PLAN = range(4)
 
 

@@ -1,5 +1,6 @@
 """Bound any loss matrix from below by Hamming loss on classes of states, which is what the bounds understand."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -48,10 +49,13 @@ def _hamming_loss(problem: Problem, merge_twins: bool) -> ClassLoss:
 
 
 def _likeliest_twins(problem: Problem) -> Ints:
-    if not problem.n_tests or len(set(problem.columns[0].tolist())) == problem.n_states:
-        return np.arange(problem.n_states)
-    likeliest: dict[bytes, int] = {}
-    named = np.empty(problem.n_states, np.int64)
-    for state in np.argsort(-problem.prior, kind="stable").tolist():
-        named[state] = likeliest.setdefault(problem.columns[:, state].tobytes(), state)
+    named = np.arange(problem.n_states)
+    # Twins have equal weighted sums, so most states need no full comparison.
+    sums = np.einsum("r,ru->u", np.log(np.arange(2, 2 + len(problem.columns))), problem.columns).tolist()
+    counts = Counter(sums)
+    if len(counts) < problem.n_states:
+        likeliest: dict[bytes, int] = {}
+        for state in np.argsort(-problem.prior, kind="stable").tolist():
+            if counts[sums[state]] > 1:
+                named[state] = likeliest.setdefault(problem.columns[:, state].tobytes(), state)
     return named

@@ -91,6 +91,12 @@ def test_the_bounds_equal_their_formulas_and_stay_under_them_for_many_states(b):
             assert bound > 0.9 * exact
 
 
+def test_states_that_no_test_tells_apart_are_a_certain_loss():
+    answers = np.eye(2)[[[0, 0, 0, 1, 1], [0, 0, 0, 0, 1]]]
+    problem = dtexp.Problem([0.1, 0.3, 0.2, 0.2, 0.2], answers, rho=100)
+    assert 100 * 0.3 + 1 < root_bound(problem) <= truth.brute_force(problem)
+
+
 def test_the_capacity_of_a_symmetric_test_is_the_textbook_one():
     model = Model(led_display(0.1), None, simplify=True)
     add_capacity_bound(model)
