@@ -10,13 +10,16 @@ from dtexp.checks import Floats
 from dtexp.io.sheet import Row, Sheet
 
 LABELS = ("outcome", "cost")
-_KEYWORD = re.compile(r"(test|state|outcome|cost|prior)(?:s| names?| probabilit(?:y|ies))? *(?:[(\[].*[)\]])?:?", re.I)
+_KEYWORD = re.compile(
+    r"(?:test )?(test|state|outcome|cost|prior|prevalence)(?:s| names?| probabilit(?:y|ies))? *(?:[(\[].*[)\]])?:?",
+    re.I,
+)
 
 
 def keyword(text: str) -> str | None:
     """Return the keyword that a heading such as "Prior" or "Cost (EUR)" stands for, if any."""
     match = _KEYWORD.fullmatch(text)
-    return match[1].casefold() if match else None
+    return match[1].casefold().replace("prevalence", "prior") if match else None
 
 
 def is_corner(text: str) -> bool:

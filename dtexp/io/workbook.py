@@ -2,19 +2,13 @@
 
 import datetime
 import io
-import warnings
-import zlib
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 from typing import Any
-from xml.etree.ElementTree import ParseError
 from zipfile import BadZipFile, ZipFile
 
-import openpyxl
-from openpyxl.cell import WriteOnlyCell
-from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
 from dtexp.io.files import FilePath
 
@@ -29,18 +23,24 @@ def read_workbook(path: FilePath, sheet: str | None) -> tuple[str | None, Iterat
     By default the sheet is the first visible one that has more than a column of notes.
     """
     content = io.BytesIO(Path(path).read_bytes())
-    with _reporting_damage(path), warnings.catch_warnings():
+    try:
         if sum(part.file_size for part in ZipFile(content).infolist()) > MAX_UNPACKED_GB * 1e9:
             raise ValueError(f"{path}: the workbook unpacks to more than {MAX_UNPACKED_GB} GB, which is the limit")
-        warnings.simplefilter("ignore")  # about styles and extensions, which are not read
-        book = openpyxl.load_workbook(content, read_only=True, data_only=True)
-    page = _find_sheet(path, book, sheet)
-    return page.title if len(book.sheetnames) > 1 else None, _rows(path, page)
+        content.seek(0)
+        book = CalamineWorkbook.from_filelike(content)
+        page = _find_sheet(path, book, sheet)
+    except BadZipFile:
+        raise ValueError(f"{path}: not an xlsx workbook, or one that is damaged or has a password") from None
+    except CalamineError as error:
+        raise ValueError(f"{path}: the workbook is damaged, or has a cell far outside its table: {error}") from None
+    return page.name if len(book.sheet_names) > 1 else None, _rows(page)
 
 
 def write_workbook(path: FilePath, rows: Iterable[Sequence[str | float]]) -> None:
     """Write one sheet in which text is always text, never a formula."""
-    book = openpyxl.Workbook(write_only=True)
+    from openpyxl import Workbook
+
+    book = Workbook(write_only=True)
     page = book.create_sheet()
     try:
         for number, row in enumerate(rows, start=1):
@@ -51,41 +51,39 @@ def write_workbook(path: FilePath, rows: Iterable[Sequence[str | float]]) -> Non
         book.save(path)  # also removes openpyxl's scratch file
 
 
-@contextmanager
-def _reporting_damage(path: FilePath) -> Iterator[None]:
-    try:
-        yield
-    except (BadZipFile, KeyError, OSError, ParseError, zlib.error):
-        raise ValueError(f"{path}: not an xlsx workbook, or one that is damaged or has a password") from None
+def _rows(page: CalamineSheet) -> Iterator[list[str]]:
+    margin = [""] * (page.start or (0, 0))[1]  # the reader keeps empty rows above, but not empty columns to the left
+    for values in page.iter_rows(preserve_errors=True):
+        yield [*margin, *map(_as_text, values)]
 
 
-def _rows(path: FilePath, page: Any) -> Iterator[list[str]]:
-    page.reset_dimensions()  # some programs record a wrong size, which would cut the table short
-    with _reporting_damage(path):
-        for values in page.iter_rows(values_only=True):
-            yield list(map(_as_text, values))
-
-
-def _find_sheet(path: FilePath, book: Any, name: str | None) -> Any:
-    pages = [page for page in book.worksheets if name is None or page.title.casefold() == name.casefold()]
-    if not pages:
-        raise ValueError(f"{path}: there is no sheet {name!r}, only {', '.join(map(repr, book.sheetnames))}")
-    for page in pages:
-        first_rows = islice(_rows(path, page), _ROWS_SEARCHED)
-        if page.sheet_state == "visible" and any(sum(map(bool, row)) > 1 for row in first_rows):
-            return page
-    return pages[0]
+def _find_sheet(path: FilePath, book: CalamineWorkbook, name: str | None) -> CalamineSheet:
+    sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+    # A sweep's settings give the sheet "2024" as a number.
+    candidates = [sheet for sheet in sheets if name is None or sheet.name.casefold() == str(name).casefold()]
+    if not candidates:
+        raise ValueError(f"{path}: there is no sheet {name!r}, only {', '.join(map(repr, book.sheet_names))}")
+    for sheet in candidates:
+        if sheet.visible == SheetVisibleEnum.Visible:
+            page = book.get_sheet_by_name(sheet.name, load_merged_cells=False)
+            if any(sum(map(bool, row)) > 1 for row in islice(_rows(page), _ROWS_SEARCHED)):
+                return page
+    return book.get_sheet_by_name(candidates[0].name, load_merged_cells=False)
 
 
 def _as_text(value: Any) -> str:
+    if isinstance(value, float):  # as whole numbers are too
+        return repr(value).removesuffix(".0")
     if isinstance(value, bool):
         return str(value).upper()
     if isinstance(value, datetime.datetime):
         return str(value).removesuffix(" 00:00:00")
-    return "" if value is None else str(value)
+    return value.value if isinstance(value, CellError) else str(value)
 
 
 def _text_cell(page: Any, text: str) -> Any:
+    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
+
     if not text:
         return None
     if len(text) > MAX_CHARACTERS:

@@ -1,3 +1,5 @@
+import datetime
+
 import numpy as np
 import openpyxl
 import pytest
@@ -20,6 +22,7 @@ def assert_is_clean(problem):
 
 SAME_AS_CLEAN = {
     "clean": CLEAN,
+    "other words": CLEAN.replace("cost", "Test cost (min)").replace("prior", "Prevalence"),
     "tabs": CLEAN.replace(",", "\t"),
     "semicolons": CLEAN.replace(",", ";"),
     "decimal commas": CLEAN.replace(",", ";").replace(".", ","),
@@ -240,3 +243,23 @@ def test_writing_refuses_to_lose_anything(tmp_path, random_problem):
     with pytest.raises(ValueError, match="named 'Prior'"):
         dtexp.write_problem(random_problem(0).replace(tests=["a", "b", "Prior"]), tmp_path / "table.csv")
     assert not list(tmp_path.iterdir())
+
+
+def test_workbook_cells_read_as_a_spreadsheet_shows_them(tmp_path):
+    book = openpyxl.Workbook()
+    page = book.active
+    page.title = "2024"
+    page.append(["test", 7, "007", True, datetime.date(2024, 3, 1)])
+    page.append([101, 1, 0, 0.5, 1e-7])
+    book.save(path := tmp_path / "table.xlsx")
+    problem = dtexp.read_problem(path, sheet=2024)
+    assert (problem.states, problem.tests) == (("7", "007", "TRUE", "2024-03-01"), ("101",))
+    assert problem.likelihood[0][:, 1].tolist() == [1, 0, 0.5, 1e-7]
+    page["C2"] = "#DIV/0!"
+    book.save(path)
+    with pytest.raises(ValueError, match=r"row 2, column 3 \(C\): '#DIV/0!' is not a number"):
+        dtexp.read_problem(path)
+    page["XFD1048576"] = "stray"
+    book.save(path)
+    with pytest.raises(ValueError, match="a cell far outside its table"):
+        dtexp.read_problem(path)
