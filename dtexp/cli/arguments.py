@@ -57,7 +57,8 @@ def add_solver_arguments(parser: argparse.ArgumentParser, **overrides: tuple[Any
     for option in fields(SolverOptions):
         default, summary = overrides.get(option.name, (option.default, option.metadata["help"]))
         kind, *or_none = get_args(hints[option.name]) or [hints[option.name]]
-        settings: dict[str, Any] = {"type": _or_none(kind) if or_none else kind, "choices": option.metadata["choices"]}
+        read = whole_number if kind is int else kind
+        settings: dict[str, Any] = {"type": _or_none(read) if or_none else read, "choices": option.metadata["choices"]}
         if kind is bool:
             settings = {"action": argparse.BooleanOptionalAction}
         elif not settings["choices"]:
@@ -107,7 +108,14 @@ def save_outputs(args: argparse.Namespace, tree: Tree, problem: Problem | None, 
         raise ValueError("; ".join(failures))
 
 
-def _or_none(kind: type) -> Callable[[str], Any]:
+def whole_number(text: str) -> int:
+    """Read 1000000000, or 1e9."""
+    if not (number := float(text)).is_integer():
+        raise argparse.ArgumentTypeError(f"must be a whole number, not {text!r}")
+    return int(number)
+
+
+def _or_none(kind: Callable[[str], Any]) -> Callable[[str], Any]:
     def convert(text: str) -> Any:
         return None if text.casefold() == "none" else kind(text)
 

@@ -3,6 +3,7 @@
 import argparse
 import itertools
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -76,6 +77,9 @@ def _check_flags(args: argparse.Namespace) -> None:
         raise ValueError("--save writes the tree of --max-error; for the trade-off itself, use --plot or --points")
     if not args.loss and (args.max_error or 0) >= 1:
         raise ValueError(f"--max-error must be below 1; for a percentage, write {args.max_error:g}%")
+    for path in filter(None, [args.plot, args.points]):
+        if Path(path).resolve() in [Path(name).resolve() for name in args.save]:
+            raise ValueError(f"cannot write both the tree and the trade-off to {path}")
     arguments.check_outputs(args, args.save)
     arguments.check_outputs(args, filter(None, [args.plot]), picture.SUFFIXES)
     arguments.check_outputs(args, filter(None, [args.points]), rows.SUFFIXES)

@@ -10,7 +10,7 @@ import io
 import os
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib import import_module
 
 COMMANDS = {
@@ -30,46 +30,64 @@ PIPE_CLOSED = 141
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command line and return its exit status."""
+    words = sys.argv[1:] if argv is None else list(argv)
+    return exit_status("dtexp", lambda: _run(words))
+
+
+def exit_status(program: str, command: Callable[[], int | None], interrupted: str = "interrupted") -> int:
+    """Run a command, showing each warning and any error that a user can mend as one line."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # Windows would redirect to a code page that lacks most names
+
+    def say(message: str, status: int = FAILED) -> int:
+        print(f"{program}: {message}", file=sys.stderr)
+        return status
+
+    def show_warning(message: Warning | str, *_: object, **__: object) -> None:
+        say(f"warning: {message}")
+
     try:
-        args = _parse(sys.argv[1:] if argv is None else list(argv))
         with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_, **__: print(f"dtexp: warning: {message}", file=sys.stderr)
-            status = args.run(args) or 0
+            warnings.showwarning = show_warning
+            status = command() or 0
         sys.stdout.flush()
     except BrokenPipeError:
         # Python flushes standard output once more at exit, which would fail again.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return PIPE_CLOSED
     except OSError as error:
-        return _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+        return say(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")
     except ValueError as error:
-        return _fail(str(error))
+        return say(f"error: {error}")
     except MemoryError:
-        return _fail("out of memory")
+        return say("error: out of memory")
     except KeyboardInterrupt:
-        print("\ndtexp: interrupted", file=sys.stderr)
-        return INTERRUPTED
+        print(file=sys.stderr)
+        return say(interrupted, INTERRUPTED)
     return status
 
 
-def _parse(argv: list[str]) -> argparse.Namespace:
+def _run(words: list[str]) -> int | None:
+    name = words[0] if words else "--help"
+    if name not in COMMANDS:
+        _overview().parse_args([name])  # exits with the help, the version or an error
+    module = import_module(f"dtexp.cli.{name}")
+    # A parser of its own, unlike a subparser, lets flags stand between file names and shows its own usage.
+    parser = argparse.ArgumentParser(prog=f"dtexp {name}", description=f"{COMMANDS[name].capitalize()}.")
+    module.add_arguments(parser)
+    return module.run(parser.parse_intermixed_args(words[1:]))
+
+
+def _overview() -> argparse.ArgumentParser:
+    from importlib.metadata import version
+
     parser = argparse.ArgumentParser(
         prog="dtexp",
         description="Find the order of testing with the least expected test cost plus weighted error.",
         epilog="To start: dtexp example > pump.csv; dtexp solve pump.csv --rho 100",
     )
+    parser.add_argument("--version", action="version", version=f"dtexp {version('dtexp-solver')}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name, summary in COMMANDS.items():
-        command = commands.add_parser(name, help=summary, description=f"{summary.capitalize()}.")
-        if argv[:1] == [name]:
-            module = import_module(f"dtexp.cli.{name}")
-            module.add_arguments(command)
-            command.set_defaults(run=module.run)
-    return parser.parse_args(argv or ["--help"])
-
-
-def _fail(message: str) -> int:
-    print(f"dtexp: error: {message}", file=sys.stderr)
-    return FAILED
+        commands.add_parser(name, help=summary)
+    return parser

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from dtexp.cli.main import FAILED, INTERRUPTED
+from dtexp.cli.main import FAILED, exit_status
 from dtexp.io.files import replacing
 
 _CONF = Path(__file__).parents[1] / "conf"
@@ -27,17 +27,15 @@ def main(argv: Sequence[str] | None = None) -> int:
     log.addHandler(handler)
     log.setLevel(logging.INFO)
     try:
-        if words[:1] == ["plot"]:
-            return _plot(_plot_parser().parse_args(words[1:]))
-        return _sweep(_sweep_parser().parse_intermixed_args(words))
-    except (ValueError, OSError) as error:
-        print(f"dtexp-run: error: {error}", file=sys.stderr)
-        return FAILED
-    except KeyboardInterrupt:
-        print("\ndtexp-run: interrupted. Finished runs are stored.", file=sys.stderr)
-        return INTERRUPTED
+        return exit_status("dtexp-run", lambda: _run(words), "interrupted. Finished runs are stored.")
     finally:
         log.removeHandler(handler)
+
+
+def _run(words: list[str]) -> int:
+    if words[:1] == ["plot"]:
+        return _plot(_plot_parser().parse_args(words[1:]))
+    return _sweep(_sweep_parser().parse_intermixed_args(words))
 
 
 def _sweep_parser() -> argparse.ArgumentParser:
@@ -106,3 +104,7 @@ def _plot(args: argparse.Namespace) -> int:
         figure.savefig(scratch, format=output.suffix[1:] or "png")
     print(output)
     return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -188,3 +188,17 @@ def test_ctrl_c_keeps_the_best_tree(run):
     assert (process.returncode, result["status"]) == (0, "interrupted")
     saved = dtexp.load_tree("tree.json").evaluate(dtexp.read_problem("hard.csv", 40))
     assert saved.cost == pytest.approx(result["cost"])
+
+
+def test_flags_as_people_type_them(run, capsys):
+    run("solve --work-limit 1e9 figure2.csv --save tree.json")
+    run("export tree.json --save key.txt figure2.csv")
+    assert "right" in Path("key.txt").read_text()
+    for command, expected in [("--version", r"dtexp \d"), ("solve figure2.csv --max-depth 1.5", "a whole number")]:
+        with pytest.raises(SystemExit):
+            main(command.split())
+        assert re.search(expected, "".join(capsys.readouterr()))
+
+
+def test_the_tree_does_not_replace_the_trade_off(run):
+    assert "both" in run("frontier figure2.csv --max-error 0.2 --points a.csv --save ./a.csv", status=1).err
