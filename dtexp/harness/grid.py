@@ -105,8 +105,14 @@ class _Expansion:
         for values in product(*axes.values()):
             for key, value in zip(axes, values, strict=True):
                 section, _, name = key.partition(".")
-                config[section][name] = value
+                config[section][name] = _like_default(value, template[section].get(name, value))
             yield Run(as_dict(config.problem), as_dict(config.solver))
+
+
+def _like_default(value: Any, default: Any) -> Any:
+    """Return 1e9 as a whole number, unless the setting's default shows that it takes fractions."""
+    is_whole = isinstance(value, float) and value.is_integer()
+    return int(value) if is_whole and not isinstance(default, float) else value
 
 
 def _within(run: Run, key: str, holds: Any, end: float) -> bool:

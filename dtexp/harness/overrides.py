@@ -82,6 +82,8 @@ def _parse(text: str) -> tuple[str, list[Any]]:
         # Hydra's grammar has no room for many file names. Any other such text fails the setting's own check.
         return plus + key, [value]
     if not override.is_sweep_override():
+        if key == "output_dir" and isinstance(override.value(), int | float):
+            return plus + key, [value]  # as numbers, 0.10 and 2027_01_04 would name other folders
         return plus + key, [override.value()]
     try:
         return plus + key, axis(key, override.sweep_iterator(Override._convert_value))

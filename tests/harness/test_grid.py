@@ -144,3 +144,18 @@ def test_cfg_shows_the_settings(capsys):
     shown = capsys.readouterr().out
     assert "first of 2 runs" in shown
     assert "rho: 3\n" in shown
+
+
+def test_a_whole_number_may_have_an_exponent():
+    tasks = make_tasks(grid("solver.work_limit=1e3,1e9", "problem.n_tests=1e1").runs)
+    assert [task.run.solver["work_limit"] for task in tasks] == [1000, 10**9]
+
+
+@pytest.mark.parametrize("name", ["0.10", "2027_01_04", "1e3"])
+def test_a_folder_named_like_a_number_keeps_its_name(name):
+    assert grid(f"output_dir={name}").options["output_dir"] == name
+
+
+def test_a_missing_table_is_named(tmp_path, capsys):
+    assert main(["problem=table", f"problem.path={tmp_path / 'none.csv'}"]) == 1
+    assert capsys.readouterr().err.endswith("none.csv: No such file or directory\n")
