@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.compiler_lock import global_compiler_lock
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -72,6 +73,8 @@ def is_cache_current() -> bool:
 
 def load_search_kernels() -> None:
     """Compile or load every search kernel, so that none does so against a time limit."""
-    for compiled, argument_types in _search_kernels:
-        compiled.compile(argument_types)
-        compiled.disable_compile()
+    with global_compiler_lock:
+        for compiled, argument_types in _search_kernels:
+            if argument_types not in compiled.signatures:  # another thread, or an interrupted call, may have got here
+                compiled.compile(argument_types)
+            compiled.disable_compile()

@@ -151,6 +151,16 @@ print(*(round(dtexp.solve(led_display(), method).cost, 1) for method in dtexp.op
     assert (result.stdout, result.stderr) == ("5.8 5.8 5.8 5.8\n", "")
 
 
+def test_threads_may_solve_at_once_from_a_cold_start():
+    code = """
+from concurrent.futures import ThreadPoolExecutor
+import dtexp
+from dtexp.generators import led_display
+print({round(solution.cost, 5) for solution in ThreadPoolExecutor(4).map(dtexp.solve, [led_display()] * 8)})
+"""
+    assert python(code).stdout == "{5.77208}\n"
+
+
 def test_a_cached_kernel_sees_a_changed_constant_in_another_file(tmp_path):
     shutil.copy(Path(dtexp.solvers.__file__).with_name("jit.py"), tmp_path)
     (tmp_path / "caller.py").write_text("from jit import kernel\nfrom value import X\n@kernel\ndef get(): return X\n")
