@@ -126,7 +126,7 @@ def _bounds(runs: pd.DataFrame, page: Report) -> None:
     page.text("## What each bound contributes")
     page.text(
         "The same search with the paper's G (`entropy`), with the Huffman bound (`huffman`), and with that and the "
-        f"capacity and confusable-pairs bounds (`noise`, the default), for {span(runs[LIMIT], ' s')} each. Work is "
+        f"capacity, pair and Bayes bounds (`noise`, the default), for {span(runs[LIMIT], ' s')} each. Work is "
         "compared where a proof is in reach, and the gap where it is not. *Least noise* flips every outcome with that "
         "chance, and each *twin* is a state that every test can hardly tell from another."
     )
