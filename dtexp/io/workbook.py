@@ -59,6 +59,8 @@ def _rows(page: CalamineSheet) -> Iterator[list[str]]:
 
 def _find_sheet(path: FilePath, book: CalamineWorkbook, name: str | None) -> CalamineSheet:
     sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+    if not sheets:
+        raise ValueError(f"{path}: the workbook is damaged, or has only charts")
     # A sweep's settings give the sheet "2024" as a number.
     candidates = [sheet for sheet in sheets if name is None or sheet.name.casefold() == str(name).casefold()]
     if not candidates:

@@ -263,3 +263,8 @@ def test_workbook_cells_read_as_a_spreadsheet_shows_them(tmp_path):
     book.save(path)
     with pytest.raises(ValueError, match="a cell far outside its table"):
         dtexp.read_problem(path)
+    book.create_chartsheet().add_chart(openpyxl.chart.BarChart())
+    book.remove(page)
+    book.save(path)
+    with pytest.raises(ValueError, match="has only charts"):
+        dtexp.read_problem(path)
