@@ -29,7 +29,7 @@ class SolverOptions:
     criterion: str = _option("information_gain", "greedy: how the next test is chosen", CRITERIA)
     prune: bool = _option(True, "greedy: grow and then prune, instead of stopping at a test that does not pay at once")
     memory_limit: int = _option(1024, "the most memory that the search may take, in MB")
-    work_limit: int | None = _option(None, "a time limit that gives the same tree on every run: about 1e9 a second")
+    work_limit: float | None = _option(None, "a time limit that gives the same tree on every run: about 1e9 a second")
     threads: int | None = _option(None, "branch_and_bound: cores for a long search; by default two, if there are two")
 
     def __post_init__(self) -> None:
@@ -44,7 +44,7 @@ class SolverOptions:
         if self.max_depth is not None:
             checks.whole_number("max_depth", self.max_depth, 0)
         if self.work_limit is not None:
-            checks.whole_number("work_limit", self.work_limit, 0)
+            checks.non_negative_number("work_limit", self.work_limit)
         if self.threads is not None:
             checks.whole_number("threads", self.threads, 1)
 

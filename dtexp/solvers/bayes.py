@@ -31,7 +31,8 @@ def bayes_bound(problem: Problem) -> float:
     few, many = sorted(halves, key=np.size)
     risk = sum(_least_loss(problem, many * results[:, None]) for results in few.T)
     leaf_cost = problem.rho * problem.action_losses(problem.prior).min()
-    return float(min(leaf_cost, problem.test_costs.min(initial=math.inf) + problem.rho * (risk - _ROUNDING * (1 + risk))))
+    risk -= _ROUNDING * (1 + risk)
+    return float(min(leaf_cost, problem.test_costs.min(initial=math.inf) + problem.rho * risk))
 
 
 def _least_loss(problem: Problem, weights: Floats) -> float:

@@ -38,7 +38,7 @@ class Run:
     @property
     def slice(self) -> int:
         limit = self.options.work_limit
-        return SLICE if limit is None else max(1, min(SLICE, limit - self.work))
+        return SLICE if limit is None else max(1, min(SLICE, math.ceil(limit - self.work)))
 
     def goal_for(self, cost: float) -> float:
         """Return the lower bound that would prove a tree of this cost good enough, with a margin for rounding."""

@@ -52,7 +52,7 @@ def test_ctrl_c_is_not_swallowed_by_a_solve_that_was_over_anyway(monkeypatch):
 
 def test_the_result_is_the_same_on_one_core_as_on_two():
     problem = random_problem(60, 0, 24, rho=16)
-    one, two = (dtexp.solve(problem, work_limit=10**8, threads=threads) for threads in (1, 2))
+    one, two = (dtexp.solve(problem, work_limit=1e8, threads=threads) for threads in (1, 2))
     assert one.status == "time_limit"
     assert (one.tree.to_dict(), one.lower_bound, one.bounds) == (two.tree.to_dict(), two.lower_bound, two.bounds)
 
