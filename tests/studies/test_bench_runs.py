@@ -68,7 +68,7 @@ def test_rows_come_from_a_file_if_its_features_are_binary(tmp_path):
 
 def test_a_trace_ends_at_the_solution_and_brackets_it_throughout():
     bench_runs.warm_up()
-    problem = random_problem(8, rho=32)
+    problem = random_problem(10, rho=64)  # several slices of work
     measures = bench_runs.solve(problem, time_limit=60, bound="huffman", threads=1, trace=True)
     seconds, cost, lower = np.array(measures["trace"]).T
     assert measures["cost"] == pytest.approx(dtexp.solve(problem).cost)
