@@ -5,18 +5,32 @@ Take equal weight m from two states: that part costs at least m times the optimu
 is worked out beforehand. Do so for each hard pair, and add any lower bound on the weights that are left.
 """
 
+import math
+
 import numpy as np
 
 from dtexp.checks import Floats, Ints
 from dtexp.solvers.jit import inlined, search_kernel
-from dtexp.solvers.lanes import HUGE, TINY, WIDTH, Lanes, load, minimum, spread, store
+from dtexp.solvers.lanes import (
+    HUGE,
+    TINY,
+    WIDTH,
+    Lanes,
+    counting_from,
+    if_less,
+    least_lane,
+    load,
+    minimum,
+    spread,
+    store,
+)
 from dtexp.solvers.model import Model, cost_of, place_of
 from dtexp.solvers.search import MOST_PAIRS, Search
 from dtexp.solvers.structs import INTEGER, array
 
 _WORTHWHILE_TESTS = 2.5  # a pair that costs fewer tests a case is worth more inside the Huffman bound
-_MOST_PAIRED_STATES = 256
-_PREPARATION_WORK = 50_000  # pairs times outcomes, which keeps it to about 0.1 s
+# Pairs times rows of the model, which keep the preparation to about 0.1 s.
+_SCREENING_WORK, _PREPARATION_WORK = 4_000_000, 8_000
 _GRID, _MOST_SWEEPS, _CONVERGED = 32, 8, 1.002
 _ROUNDING = 1e-12
 
@@ -25,7 +39,7 @@ def add_pair_bound(model: Model) -> None:
     """Find the pairs that are worth taking out, if there are any."""
     pairs = _closest_pairs(model)
     costs = np.array([_pair_cost(model, first, second, np.zeros(_GRID + 2)) for first, second in pairs.tolist()])
-    dearest = np.argsort(-costs, kind="stable")[: np.count_nonzero(costs / 2 > _WORTHWHILE_TESTS * model.cheapest)]
+    dearest = _worthwhile(model, costs)
     model.pair_costs, model.pairs = costs[dearest], model.best_action[pairs[dearest]]
 
 
@@ -60,19 +74,32 @@ def take_out_pairs(search: Search) -> Lanes:
 
 
 def _closest_pairs(model: Model) -> Ints:
-    """Return the pairs of likely states, each alone in its class, that even their best test hardly tells apart."""
-    problem, weights = model.problem, model.prior * model.scale
+    """Return pairs of likely states, each alone in its class, that no single test tells apart cheaply."""
+    weights, n_rows = model.prior * model.scale, len(model.likelihood)
     members = np.bincount(model.best_action, weights > 0)
     states = np.flatnonzero((weights > 0) & (members[model.best_action] == 1))
-    n_pairs = min(MOST_PAIRS, _PREPARATION_WORK // max(len(problem.columns), 1))
-    states = states[np.argsort(-weights[states], kind="stable")[: min(_MOST_PAIRED_STATES, n_pairs + 1)]]
-    roots = np.sqrt(problem.columns[:, states])
-    overlap = np.ones((len(states), len(states)))
-    for start, stop in zip(problem.offsets[:-1], problem.offsets[1:], strict=True):
-        np.minimum(overlap, roots[start:stop].T @ roots[start:stop], out=overlap)
-    first, second = np.triu_indices(len(states), 1)
-    closest = np.argsort(-overlap[first, second], kind="stable")[:n_pairs]
-    return states[np.stack([first[closest], second[closest]], axis=1)]
+    states = states[np.argsort(-weights[states], kind="stable")[: math.isqrt(_SCREENING_WORK // max(n_rows, 16))]]
+    pairs = states[np.stack(np.triu_indices(len(states), 1), axis=1)]
+    at_most = np.empty(len(pairs))
+    _one_test_costs(model, pairs, at_most)
+    return pairs[_worthwhile(model, at_most)[: min(MOST_PAIRS, _PREPARATION_WORK // n_rows)]]
+
+
+def _worthwhile(model: Model, costs: Floats) -> Ints:
+    """Return the positions of the pair costs that are high enough to be of use, the highest first."""
+    return np.argsort(-costs, kind="stable")[: np.count_nonzero(costs / 2 > _WORTHWHILE_TESTS * model.cheapest)]
+
+
+@search_kernel(Model, array(np.int64, 2), array(float))
+def _one_test_costs(model: Model, pairs: Ints, costs: Floats) -> None:
+    for pair, (first, second) in enumerate(pairs):
+        least = spread(HUGE)
+        for block in range(model.n_blocks):
+            cost = 2 * load(model.cost, block)
+            for row in model.likelihood[model.first_row[block] : model.first_row[block + 1]]:
+                cost += model.penalty * minimum(load(row, first), load(row, second))
+            least = minimum(least, if_less(counting_from(block * WIDTH), model.n_tests, cost, HUGE))
+        costs[pair] = least_lane(least)
 
 
 @search_kernel(Model, INTEGER, INTEGER, array(float))
