@@ -29,7 +29,7 @@ from dtexp.solvers.table import forget_grades
 from dtexp.solvers.worker import Pass, Worker
 
 _PROVER_MEMORY = 0.7
-_LEAST_GREEDY_GAIN = 0.01
+_LEAST_GREEDY_GAIN = 0.002
 _SHORT_PROOF_WORK = SLICE
 _FIRST_STEPS = 32  # the first step of the lower bound is this part of the gap
 _PASS_GROWTH = 2.0
