@@ -1,7 +1,8 @@
 """The paper's two procedures, Approx (Fig. 4) and FastApprox (Fig. 5).
 
 A node's posterior and its epsilon depend only on the set of results that led to it, so the table serves as a
-memo, which leaves the answer as printed. A frame's goal is its epsilon.
+memo, which leaves the answer as printed. A frame's goal is its epsilon. Lower bounds are passed up as in
+branch and bound, so each run carries its own proof of Theorem 2 or 3.
 
 Test costs and losses above 1 keep the guarantee. Lemmas 1 and 3 need only that a tree with a test costs at least
 the cheapest test, and that a leaf costs at most r times as much, so r takes the place of rho. With a free test r
@@ -91,11 +92,9 @@ def _try_next_branch(search: Search) -> None:
     epsilon = frame.goal * ratio / (ratio - 1) if search.depth and ratio < HUGE else frame.goal
     for outcome in range(frame.outcome, len(branches)):
         child = branches[outcome]
-        if (
-            child.grade < SETTLED
-            and epsilon < ratio - 1
-            and _is_worth_trying(search, child.upper, child.lower, epsilon)
-        ):
+        if epsilon >= ratio - 1:
+            child.lower = max(child.lower, child.upper / max(ratio, 1.0))  # Lemma 1
+        elif child.grade < SETTLED and _is_worth_trying(search, child.upper, child.lower, epsilon):
             descend(search, outcome, epsilon)
             return
     close_test(search)

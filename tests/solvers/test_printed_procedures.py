@@ -54,3 +54,12 @@ def test_greedy_equals_the_textbook_version(criterion, prune):
         problem = problem.replace(test_costs=np.random.default_rng(seed).uniform(0.2, 1.5, problem.n_tests))
         expected = truth.greedy(problem, problem.prior, range(problem.n_tests), criterion, prune)
         assert dtexp.solve(problem, "greedy", criterion=criterion, prune=prune).cost == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("n_outcomes", [2, 5, 9])
+def test_a_tree_cut_at_the_height_is_proven_within_epsilon(n_outcomes):
+    # With many outcomes G is far below one test, so only Lemma 1 proves the leaf good enough.
+    problem = dtexp.Problem([0.5, 0.5], [np.eye(n_outcomes)[:2]], rho=2.5)
+    solution = dtexp.solve(problem, "fast_approx", epsilon=1.6)
+    truth.assert_honest(solution, problem, truth.brute_force(problem), epsilon=1.6)
+    assert (solution.tree.n_nodes, solution.status) == (1, "within_epsilon")
