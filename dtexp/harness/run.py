@@ -12,10 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from dtexp.generators import random_problem
 from dtexp.harness import provenance
 from dtexp.io.tree_json import tree_to_json
-from dtexp.options import METHODS
 from dtexp.problem import Problem
 from dtexp.solution import Solution
 from dtexp.tree import Tree
@@ -119,10 +117,6 @@ def _loaded_code(target: str) -> str:
     code = provenance.code_digest(target)
     if warm_up := getattr(sys.modules[target.rpartition(".")[0]], "warm_up", None):
         warm_up()
-    if target == SOLVE:
-        # A process's first solves take milliseconds more, which is several times the whole of a small run.
-        for method in METHODS:
-            function(SOLVE)(random_problem(5), method, epsilon=0.01)
     return code
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from dtexp import checks
-from dtexp.options import OPTION_NAMES, SolverOptions
+from dtexp.options import METHODS, OPTION_NAMES, SolverOptions
 from dtexp.problem import Problem
 from dtexp.solution import Progress, Solution
 
@@ -43,8 +43,10 @@ def solve(
 
 
 def warm_up() -> None:
-    """Load every kernel, compiling it if need be, so that no later solve has to."""
-    solve(Problem([0.5, 0.5], [[[0.9, 0.1], [0.1, 0.9]]] * 3, rho=100))
+    """Load every kernel, compiling it if need be, and run each method once, as a first call takes longer."""
+    problem = Problem([0.5, 0.5], [[[0.9, 0.1], [0.1, 0.9]]] * 3, rho=100)
+    for method in METHODS:
+        solve(problem, method)
 
 
 def height_bound(rho: float, epsilon: float) -> int:
