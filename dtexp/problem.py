@@ -11,6 +11,8 @@ from numpy.typing import ArrayLike
 from dtexp import checks
 from dtexp.checks import Floats, Ints, Names
 
+DEFAULT_RHO = 8.0
+
 
 class Problem:
     """A probabilistic decision table, with the cost C = W + rho D to be minimised.
@@ -38,7 +40,7 @@ class Problem:
         self,
         prior: ArrayLike,
         likelihood: ArrayLike | Sequence[ArrayLike],
-        rho: float = 8.0,
+        rho: float = DEFAULT_RHO,
         loss: ArrayLike | None = None,
         test_costs: ArrayLike | None = None,
         *,

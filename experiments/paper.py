@@ -7,14 +7,15 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from dtexp.experiments import summaries
 from dtexp.experiments.paper_claims import EXACT_G, RULES, N, claims, departures, fast_approx, known_errors
-from dtexp.harness.plots import COLOURS, MARKERS, draw_series, legend_handles, value_axis
+from dtexp.experiments.summaries import ORDER_NAMES
+from dtexp.harness.plots import COLOURS, draw_series, legend_handles, value_axis
 from dtexp.harness.report import Report, escape
 from dtexp.options import ORDERS
 
 _BIN_WIDTH = 0.01
 _MAX_BINS = 25
-_ORDER_NAMES = {"ascending": "ascending g", "listed": "as listed"}
 
 Series = dict[str, tuple[pd.DataFrame, dict[str, Any]]]  # label: (runs, line style)
 
@@ -66,10 +67,8 @@ def _approximate_series(runs: pd.DataFrame, epsilons: list[float], orders: list[
     series = {}
     for order in orders:
         for i, epsilon in enumerate(epsilons):
-            style = {"color": COLOURS[i % len(COLOURS)], "marker": MARKERS[i % len(MARKERS)]}
-            if order == "listed":
-                style |= {"linestyle": "--", "markerfacecolor": "white"}
-            series[f"FastApprox, ε = {epsilon:g}, {_ORDER_NAMES[order]}"] = fast_approx(runs, epsilon, order), style
+            label = f"FastApprox, ε = {epsilon:g}, {ORDER_NAMES[order]}"
+            series[label] = fast_approx(runs, epsilon, order), summaries.style(i, hollow=order == "listed")
     return series
 
 
@@ -108,7 +107,7 @@ def _error_figure(runs: pd.DataFrame, epsilon: float) -> Figure:
         if len(errors := known_errors(rows)):
             counts = np.histogram(errors, edges)[0]
             left_out = f"; {len(rows) - len(errors)} timed out or unproven" if len(errors) < len(rows) else ""
-            label = f"Tests {'in ' * (order == 'ascending')}{_ORDER_NAMES[order]}"
+            label = f"Tests {'in ' * (order == 'ascending')}{ORDER_NAMES[order]}"
             label += f" ({len(errors)} problems, $N$ ≤ {rows[N].max():g}{left_out})"
             bars = ax.bar(edges[:-1] + width * (0.28 + 0.44 * i), counts, 0.44 * width, label=label)
             ax.bar_label(bars, [str(count or "") for count in counts], fontsize=6, padding=1)
@@ -133,7 +132,7 @@ def _order_table(runs: pd.DataFrame, epsilons: list[float]) -> pd.DataFrame:
             table.append(
                 {
                     "ε": epsilon,
-                    "Order": _ORDER_NAMES[order],
+                    "Order": ORDER_NAMES[order],
                     "Problems": len(rows),
                     "Largest N": rows[N].max(),
                     "Timed out": (rows["status"] == "time_limit").sum(),

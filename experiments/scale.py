@@ -13,12 +13,20 @@ from matplotlib.figure import Figure
 from dtexp.checks import Floats
 from dtexp.experiments import summaries
 from dtexp.experiments.paper_claims import PAPER_PROBLEMS, departures
-from dtexp.experiments.summaries import CONFIDENCE, EPSILON, N, figures, mean_interval, share_interval, style
+from dtexp.experiments.summaries import (
+    CONFIDENCE,
+    EPSILON,
+    ORDER_NAMES,
+    N,
+    figures,
+    mean_interval,
+    share_interval,
+    style,
+)
 from dtexp.harness.report import Report, escape
 
 PAPER_SIZES = (5, 6, 7, 10, 20, 30)
 ORDER = "solver.order"
-ORDER_NAMES = {"ascending": "ascending g", "listed": "as listed"}
 
 _PER_SIZE = PAPER_PROBLEMS // len(PAPER_SIZES)
 

@@ -20,6 +20,7 @@ AXIS_LABELS = {
     NOISE: "Noise",
     EPSILON: "Guarantee ε",
 }
+ORDER_NAMES = {"ascending": "ascending g", "listed": "as listed"}
 CONFIDENCE = 0.95
 
 _Z = NormalDist().inv_cdf((1 + CONFIDENCE) / 2)

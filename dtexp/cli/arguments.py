@@ -11,10 +11,9 @@ from dtexp.io import export
 from dtexp.io.files import check_target
 from dtexp.io.table import read_problem
 from dtexp.options import SolverOptions
-from dtexp.problem import Problem
+from dtexp.problem import DEFAULT_RHO, Problem
 from dtexp.tree import Tree
 
-DEFAULT_RHO = 8.0
 RHO_HELP = "what one error costs, in units of test cost"
 
 

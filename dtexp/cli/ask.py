@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dtexp.analysis.case import TIME_LIMIT, Advice, Case
 from dtexp.cli import arguments, report
 from dtexp.io.wording import count, figure, likeliest, one_line
+from dtexp.problem import DEFAULT_RHO
 from dtexp.solution import OPTIMAL_GAP
 
 _HELP = """Answer with an outcome or its first letters, or with:
@@ -19,7 +20,7 @@ _YES_AND_NO = {"yes": "1", "y": "1", "+": "1", "no": "0", "n": "0", "-": "0"}
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     summary = f"{arguments.RHO_HELP} (default: %(default)g)"
-    parser.add_argument("--rho", type=float, default=arguments.DEFAULT_RHO, metavar="R", help=summary)
+    parser.add_argument("--rho", type=float, default=DEFAULT_RHO, metavar="R", help=summary)
     summary = "a result that is already known; may be repeated"
     parser.add_argument("--known", action="append", default=[], metavar="TEST=OUTCOME", help=summary)
     summary = "a test that cannot be run; may be repeated"

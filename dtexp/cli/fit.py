@@ -11,6 +11,7 @@ from dtexp import checks
 from dtexp.cli.arguments import add_file_arguments
 from dtexp.io.files import check_target
 from dtexp.io.wording import columns, count, figure, one_line, percent
+from dtexp.problem import DEFAULT_RHO
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -29,7 +30,8 @@ _MEASURES = ["cost", "test_cost", "loss", "accuracy"]
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("rows", metavar="ROWS", help="CSV, TSV or xlsx: headings, then one past case a row")
     parser.add_argument("--target", required=True, metavar="COLUMN", help="the column with the class")
-    parser.add_argument("--rho", type=float, default=8.0, help="the price of a wrong class, in test costs (default: 8)")
+    summary = "the price of a wrong class, in test costs (default: %(default)g)"
+    parser.add_argument("--rho", type=float, default=DEFAULT_RHO, help=summary)
     parser.add_argument("--costs", metavar="FILE", help="a name and a cost for each column (default: 1 each)")
     parser.add_argument("--loss", metavar="FILE", help="the loss of each wrong class (default: 1 each)")
     parser.add_argument("--save", metavar="FILE", help="default: NAME.model.json in this folder, for rows in NAME.csv")

@@ -9,7 +9,7 @@ from dtexp.cli import arguments, report
 from dtexp.cli.json_report import finite, print_json
 from dtexp.cli.live import LiveLine
 from dtexp.io.wording import columns, count, figure
-from dtexp.problem import Problem
+from dtexp.problem import DEFAULT_RHO, Problem
 from dtexp.solution import Progress, Solution
 from dtexp.solvers import solve
 
@@ -24,7 +24,7 @@ _WHY_STOPPED = {
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     summary = f"{arguments.RHO_HELP} (default: %(default)g; `dtexp frontier` helps to choose)"
-    parser.add_argument("--rho", type=float, default=arguments.DEFAULT_RHO, metavar="R", help=summary)
+    parser.add_argument("--rho", type=float, default=DEFAULT_RHO, metavar="R", help=summary)
     arguments.add_output_arguments(parser)
     arguments.add_report_arguments(parser)
     arguments.add_table_arguments(parser)

@@ -12,7 +12,7 @@ from dtexp.io.grid import LABELS, Grid, first_bad_name, is_corner, keyword, read
 from dtexp.io.loss_table import loss_rows, read_loss
 from dtexp.io.rows import SUFFIXES, write_rows
 from dtexp.io.sheet import Sheet
-from dtexp.problem import Problem
+from dtexp.problem import DEFAULT_RHO, Problem
 
 EXAMPLE_TABLE = Path(__file__).with_name("pump.csv")
 
@@ -24,7 +24,7 @@ _LEAST_SLACK, _MOST_SLACK = 0.01, 0.25
 
 def read_problem(
     path: FilePath,
-    rho: float = 8.0,
+    rho: float = DEFAULT_RHO,
     *,
     loss: FilePath | None = None,
     states_in_rows: bool = False,

@@ -10,8 +10,6 @@ from dtexp import checks
 from dtexp.checks import Floats
 from dtexp.learn.features import as_text, quoted
 
-DEFAULT_RHO = 8.0
-
 
 def feature_costs(test_costs: Any, names: Sequence[str]) -> Floats:
     """Return one cost a feature. A mapping must price every feature: a default of 1 would hide a misspelt name."""

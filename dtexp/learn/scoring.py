@@ -18,11 +18,12 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, c
 from dtexp import checks
 from dtexp.evaluation import Evaluation
 from dtexp.learn.base import RowClassifier
-from dtexp.learn.costs import DEFAULT_RHO, feature_costs, loss_matrix
+from dtexp.learn.costs import feature_costs, loss_matrix
 from dtexp.learn.features import as_text, quoted
 from dtexp.learn.learned_tree import Flags
 from dtexp.learn.pruning import stratified_folds
 from dtexp.learn.wrappers import columns_read
+from dtexp.problem import DEFAULT_RHO
 
 
 def held_out_cost(

@@ -8,12 +8,13 @@ import numpy as np
 from dtexp import checks
 from dtexp.learn.base import Columns, TreeClassifier
 from dtexp.learn.binning import as_test
-from dtexp.learn.costs import DEFAULT_RHO, feature_costs, loss_matrix
+from dtexp.learn.costs import feature_costs, loss_matrix
 from dtexp.learn.features import MAX_CATEGORIES, Rows, is_identifier
 from dtexp.learn.problems import MODELS, Task
 from dtexp.learn.pruning import stratified_folds
 from dtexp.learn.splits import n_branches
 from dtexp.options import SolverOptions
+from dtexp.problem import DEFAULT_RHO
 
 _FOLDS = 5
 _ENOUGH_HELD_OUT = 2000  # rows, after which the other folds are skipped
